@@ -1,0 +1,1 @@
+"""Timings and scores beside the peers. `python -m benchmarks --help` lists them."""

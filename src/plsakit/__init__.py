@@ -1,0 +1,1 @@
+"""Fast, repeatable topic models and search by meaning."""

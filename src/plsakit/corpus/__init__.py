@@ -1,0 +1,1 @@
+"""From files to counts: readers, tokenising and the vocabulary."""

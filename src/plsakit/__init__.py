@@ -1,1 +1,36 @@
-"""Fast, repeatable topic models and search by meaning."""
+"""Fast, repeatable topic models and search by meaning.
+
+Each name is imported when first used, so that a short command does not wait for scikit-learn.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from plsakit.errors import InputError as InputError
+    from plsakit.models import PLSA as PLSA
+    from plsakit.pipeline.fitting import fit as fit
+    from plsakit.pipeline.topics import Topics as Topics
+    from plsakit.pipeline.topics import load as load
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    **dict.fromkeys(["PLSA", "LDA", "BTMM", "TTMM", "MixtureOfUnigrams", "LSA"], "models"),
+    "Index": "retrieval",
+    "InputError": "errors",
+    "Topics": "pipeline.topics",
+    "fit": "pipeline.fitting",
+    "load": "pipeline.topics",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'plsakit' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"plsakit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,81 @@
+"""The command line: parse, call the library, print.
+
+Each module of `commands` is the command of its name, and defines it as a function named `command`. A module imports
+the library inside that function, so that `--help` stays quick.
+"""
+
+import functools
+import importlib
+import io
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+import plsakit
+from plsakit.cli import commands
+from plsakit.cli.groups import expand
+from plsakit.cli.output import say
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})(_program)
+    for name in [name for name in names if [name] == arguments[:1]] or names:
+        app.command(name)(_reporting_errors(expand(importlib.import_module(f"{commands.__name__}.{name}").command)))
+    app(arguments, prog_name="plsakit")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"plsakit {plsakit.__version__}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find the topics in a pile of documents, explain them, and search by meaning."""
+
+
+def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn what a user can mend into one line and an exit status. PLSAKIT_TRACEBACK=1 shows the traceback instead."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        # Ending by an exception lets a half-written output be removed.
+        previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            raise typer.Exit(130) from None
+        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (ValueError, OSError, MemoryError) as error:  # scikit-learn reports bad parameters as ValueError too
+            if os.environ.get("PLSAKIT_TRACEBACK"):
+                raise
+            say(f"Error: {_describe(error)}")
+            raise typer.Exit(1) from None
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+    return run
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory; use fewer topics or words. {error}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -1,0 +1,142 @@
+"""Stop words and stemmers by language, and telling the language from its stop words."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from plsakit.corpus import words
+from plsakit.errors import InputError
+
+NAMES = dict(
+    pair.split(":")
+    for pair in """ar:arabic bg:bulgarian bn:bengali ca:catalan cs:czech da:danish de:german el:greek en:english
+    es:spanish et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish gu:gujarati he:hebrew hi:hindi
+    hr:croatian hu:hungarian hy:armenian id:indonesian it:italian ja:japanese ko:korean lt:lithuanian lv:latvian
+    mr:marathi nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian ru:russian sk:slovak sl:slovenian
+    sv:swedish sw:swahili th:thai tl:tagalog tr:turkish uk:ukrainian ur:urdu vi:vietnamese zh:chinese""".split()
+)
+
+# Function words that the published lists leave out: chiefly modal verbs, contractions, prepositions and particles.
+_ADDED = {
+    "en": """able across actually ago ain't almost along already also although always among another anybody anyone
+    anything anyway around away became become becomes behind beside besides beyond cannot cant can't could couldnt
+    despite didnt doesnt done dont eg either else enough especially etc even ever every everybody everyone everything
+    get gets getting go goes going gone got hence however ie im indeed instead isnt ive least less let like many may
+    maybe might mr mrs ms much must neither never nobody none nothing often oh ok okay one ones onto others otherwise
+    per perhaps please quite rather really said say says seem seemed seems several shall since somebody someone
+    something sometimes still thats thereby therefore thereof though throughout thus toward towards two unless upon
+    us via wasnt well went whatever whenever whereas wherever whether whose within without wont would wouldnt yeah
+    yes yet youre""",
+    "de": """ab allerdings außerdem bereits beide beiden beim bisher dabei dafür dagegen daher damals danach daran
+    darauf darf darin darüber darum dass davon denen deren deshalb drei dürfen dürfte eben eher eigentlich erst etwa
+    fast gab ganz gar gegenüber geht gerade gibt hätte hätten heute immer je jedoch kaum konnte konnten könnten laut
+    lassen lässt mal mehr mehrere müsse müssen mussten nachdem natürlich neben nie oft rund sagt sagte schon sei seien
+    seit sogar solle sollen sollten sowie trotz viele vielen vielleicht wann wäre wären warum wegen weitere weiteren
+    wenig weniger wer werde wohl worden wurde wurden zudem zunächst zurück zuvor zwei""",
+    "fr": """afin ainsi alors après aucun aucune aussi autre autres avant avoir beaucoup bien ça car cela celle celles
+    celui cet cette ceux chaque chez comme comment contre déjà depuis deux dit doit donc dont elles encore entre être
+    faire fait faut ici ils jamais jusqu là les leurs lors lorsqu lorsque moins ni non où parce pendant peu peut
+    peuvent plus plusieurs pourquoi puis puisqu quand quel quelle quelque quelques quoi rien sans selon si sous
+    toujours tous tout toute toutes très trop va vers""",
+    "es": """además ahí ahora allí aquí así aún aunque bien cada casi cómo cuál cuándo después dijo dónde dos entonces
+    hace hacer hacia luego menos mientras misma mismo puede pueden pues según ser si sido siempre sino solo sólo tan
+    toda todas tras vez""",
+    "pt": "agora ainda além antes apenas após aqui assim cada é então onde pode pois porque ser sobre ter toda todos",
+    "it": "ancora cosa così dopo due essere fare fatto già molto ogni ora però poi può quando sempre senza solo stato",
+    "nl": "alle alleen echter gaan gaat hadden heel jij jullie komt moeten onze tussen twee waar we weer wij zeer",
+    "ru": """будут всё ещё её которая которого которое которой которые который которых лишь очень поэтому своей свои
+    своих также является это эта этих""",
+    "zh": """一下 一点 一直 一次 一定 不会 不能 不要 不了 不到 不太 不用 也许 其实 再也 已经 应该 非常 特别 比较
+    真的 真是 有点 没 没有 太 挺 真 还 还会 还好 只能 可能 觉得 感觉 知道 现在 以后 以前 之后 之前 这是 这种 这家
+    那种 确实 实在 居然 竟然 根本 总是 很多 好多 两个 几个 每次 完全 超 蛮 滴 里 前 次 想""",
+    "ja": """ありました いた いて いない かも くる この さん した して しま しまう しまっ しょう たい だけ てい でし でしょう
+    とても ない なか ました ませ ません よく られた られて れた れて わけ 私たち""",
+    "hi": "अब आज उनसे उन्होंने करके किए क्या क्यों गई गए गयी जाता जाती जाने तथा तुम देने मुझे मेरा मेरी मेरे मैं रही हम हूँ हूं होगा",
+    "th": "ครับ ค่ะ คะ ฉัน ดิฉัน ทำ นะ ผม คุณ มัน หรอก จริง ๆ",
+}
+_SAMPLE_CHARACTERS = 600
+_SCRIPTS = {"ja": "[\u3040-\u30ff]", "th": "[\u0e00-\u0e7f]", "zh": f"[{words.HAN}]", "ko": "[\uac00-\ud7af]"}
+
+
+def parse(names: str) -> tuple[str, ...]:
+    """The codes of languages given as "de", "German", "pt-BR" or "en,fr". "none" gives no language."""
+    codes = {name: code for code, name in NAMES.items()} | {code: code for code in NAMES} | {"nb": "no"}
+    given = [re.split("[-_]", name)[0] for name in re.split(r"[,+\s]+", names.lower()) if name and name != "none"]
+    for name in given:
+        if name not in codes:
+            raise InputError(f'there are no stop words for the language "{name}"; give none or {", ".join(NAMES)}')
+    return tuple(dict.fromkeys(codes[name] for name in given))
+
+
+@functools.cache
+def stop_words(language: str) -> frozenset[str]:
+    """One language's function words: Snowball's short list where there is one, else that of Stopwords ISO."""
+    from whoosh.lang.stopwords import stoplists
+
+    listed = stoplists.get(language)
+    if listed is None:
+        import stopwordsiso
+
+        listed = stopwordsiso.stopwords(language)
+    return frozenset(words.normalise(word).casefold() for word in [*listed, *_ADDED.get(language, "").split()]) - {""}
+
+
+@functools.cache
+def _speakers() -> dict[str, list[str]]:
+    """The languages in which each word is a stop word. Single Latin letters say too little to count."""
+    speakers: dict[str, list[str]] = {}
+    for language in NAMES.keys() - _SCRIPTS.keys():
+        for word in stop_words(language):
+            if word.isalpha() and len(word) > 1 or not word.isascii():
+                speakers.setdefault(word, []).append(language)
+    return speakers
+
+
+def _evidence(text: str) -> Counter[str]:
+    """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
+    text = text[:_SAMPLE_CHARACTERS]
+    tokens = {words.normalise(token).casefold() for token in text.translate(words.SPACING).split()}
+    evidence = Counter(language for token in tokens for language in _speakers().get(token, ()))
+    if not text.isascii():
+        for language, script in _SCRIPTS.items():
+            if (letters := len(re.findall(script, text))) > 1:
+                evidence[language] = letters
+                break
+    return evidence
+
+
+def detect(texts: Iterable[str]) -> tuple[str, ...]:
+    """The languages of a sample of texts, the commonest first; none if they hold next to no stop words.
+
+    A further language counts when a thirtieth of the texts are clearly in it, and in none of those already chosen.
+    """
+    evidence = [_evidence(text) for text in texts if text.strip()]
+    chosen: list[str] = []
+    unexplained, needed = evidence, max(1, len(evidence) / 10)
+    while votes := _votes(unexplained):
+        best = max(sorted(votes), key=lambda language: votes[language] * _prior(language))
+        if sum(best in text for text in unexplained) < needed:
+            break
+        chosen.append(best)
+        unexplained = [text for text in unexplained if _is_foreign(text, chosen)]
+        needed = max(1, len(evidence) / 30)
+    return tuple(chosen)
+
+
+def _votes(evidence: list[Counter[str]]) -> dict[str, float]:
+    votes: dict[str, float] = {}
+    for text in evidence:
+        most = max(text.values(), default=0)
+        for language, hits in text.items():
+            votes[language] = votes.get(language, 0) + hits / most
+    return votes
+
+
+def _prior(language: str) -> float:
+    """Breaks near ties, as a few short texts give, in favour of the most written languages."""
+    return 1.2 if language == "en" else 1.1 if language in _ADDED else 1
+
+
+def _is_foreign(evidence: Counter[str], chosen: Sequence[str]) -> bool:
+    return max(evidence.values(), default=0) >= 3 + 2 * max(evidence[language] for language in chosen)

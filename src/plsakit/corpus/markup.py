@@ -1,0 +1,73 @@
+"""Keeps tags, entities, URLs and mail addresses away from the words."""
+
+import html
+import html.entities
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# These patterns must mean the same to Python and to Polars, so they use ASCII classes and no look-around.
+# Repeats that can fail are bounded or end at the next "<", which keeps Python's backtracking linear.
+_SPACE = r"[ \t\r\n]"
+_NAME = r"[A-Za-z][A-Za-z0-9:_-]*"
+_ATTRIBUTE = rf"""{_SPACE}+{_NAME}{_SPACE}*={_SPACE}*(?:"[^"<]*"|'[^'<]*'|[^ \t\r\n"'<>]+)"""
+_ADDRESS = r"[!#-&(-;=?-Z_a-z~]"
+_TAGS = "|".join(
+    [
+        r"<(?:style|STYLE)[^<>]*>[^<]*</(?:style|STYLE)>",
+        r"<(?:script|SCRIPT)[^<>]*>[^<]*(?:<[^/sS][^<]*)*</(?:script|SCRIPT)>",
+        r"<![A-Za-z-][^<>]*>|<\?[A-Za-z][^<>]*>",
+        # Only attributes with values make a tag, so that "if x<y and z>3" stays prose.
+        rf"</?{_NAME}(?:{_ATTRIBUTE}(?:{_SPACE}+{_NAME})*?)*{_SPACE}*/?>",
+    ]
+)
+_LINKS = rf"(?:https?://|ftp://|HTTPS?://|Https?://|www\.[A-Za-z0-9]|WWW\.[A-Za-z0-9]){_ADDRESS}*"
+_MAIL = r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]+)+"
+# Each pattern comes with strings of which a text needs one to match, a far quicker test than a search.
+_NOISE = [(_TAGS, ("<",)), (_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
+_ENTITY = r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
+
+
+def _character(entity: re.Match[str]) -> str:
+    name = entity[1]
+    if name.startswith("#"):
+        return html.unescape(f"&{name};")
+    return html.entities.html5.get(f"{name};", entity[0])
+
+
+def _decode(text: str) -> str:
+    return re.sub(_ENTITY, _character, text) if "&" in text else text
+
+
+def strip(text: str) -> str:
+    """`text` with its entities decoded and its tags, URLs and mail addresses blanked."""
+    text = _decode(text)
+    for pattern, signs in _NOISE:
+        if any(sign in text for sign in signs):
+            text = re.sub(pattern, lambda match: " " * len(match[0]), text)
+    return text
+
+
+def strip_all(texts: "pl.Series") -> "pl.Series":
+    """`strip` for many texts at once, but for the number of blanks."""
+    rows = texts.str.contains(_ENTITY).arg_true()
+    if len(rows):
+        texts = texts.clone().scatter(rows, [_decode(text) for text in texts.gather(rows)])
+    for pattern, _ in _NOISE:
+        texts = texts.str.replace_all(pattern, " ")
+    return texts
+
+
+def origins(text: str) -> range | list[int]:
+    """For each position in `strip(text)`, and for its end, the position in `text`."""
+    if "&" not in text:
+        return range(len(text) + 1)
+    positions: list[int] = []
+    done = 0
+    for entity in re.finditer(_ENTITY, text):
+        if (decoded := _character(entity)) != entity[0]:
+            positions += [*range(done, entity.start()), *[entity.start()] * len(decoded)]
+            done = entity.end()
+    return positions + list(range(done, len(text) + 1))

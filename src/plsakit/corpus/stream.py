@@ -1,0 +1,109 @@
+"""Many documents as one stream of numbered words, the form in which they are counted and searched for phrases."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from plsakit.corpus import markup
+from plsakit.corpus.analyser import Analyser
+from plsakit.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    Documents = pl.Series | Sequence[str] | Sequence[Sequence[str]]
+
+GAP = -1
+COMPILE_ABOVE = 500_000  # bytes; below this, Python is done before Numba would have loaded
+BLOCK = 8 << 20
+LONGEST_TEXT = 1 << 30
+
+
+class Stream(NamedTuple):
+    """`ids[offsets[d] : offsets[d + 1]]` numbers document d's words in `words`. GAP is a token that does not count."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    words: list[str]
+
+
+def number(words: Iterable[str | None], known: dict[str, int]) -> np.ndarray:
+    """The number of each word in `known`, which takes in new words as they come. None gives GAP."""
+    return np.array([GAP if word is None else known.setdefault(word, len(known)) for word in words], np.int32)
+
+
+def read_forms(analyser: Analyser, documents: "Documents", n_jobs: int | None = None) -> Stream:
+    """The forms of texts or token lists."""
+    known: dict[str, int] = {}
+    forms: dict[str, int] = {}
+    form_of = np.empty(0, np.int32)
+    ids, offsets = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
+    for block in _tokens(analyser, documents, n_jobs):
+        numbers = number(block.words, known)
+        new = itertools.islice(known, len(form_of), None)
+        form_of = np.concatenate([form_of, number(map(analyser.form, new), forms)])
+        ids.append(form_of[numbers].take(block.ids))
+        offsets.append(block.offsets[1:] + offsets[-1][-1])
+    return Stream(np.concatenate(ids), np.concatenate(offsets), list(forms))
+
+
+def _tokens(analyser: Analyser, documents: "Documents", n_jobs: int | None) -> Iterator[Stream]:
+    if len(documents) == 0:
+        return
+    if not isinstance(documents[0], str):
+        yield _from_lists(documents if isinstance(documents, Sequence) else documents.to_list())
+    elif analyser.needs_tokenizer or analyser.tokenizer or _is_small(documents):
+        yield _from_lists(analyser.tokens(text) for text in documents)  # type: ignore[arg-type]
+    else:
+        import polars as pl
+
+        texts = pl.Series(documents, dtype=pl.String)
+        with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else pl.thread_pool_size()) as pool:
+            try:
+                yield from pool.map(lambda block: _scan(analyser, block), _blocks(texts))
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+def _is_small(texts: "Documents") -> bool:
+    return all(size < COMPILE_ABOVE for size in itertools.accumulate(len(text) + 1 for text in texts))
+
+
+def _from_lists(documents: Iterable[Sequence[str]]) -> Stream:
+    known: dict[str, int] = {}
+    ids: list[int] = []
+    offsets = [0]
+    for tokens in documents:
+        ids += [known.setdefault(token, len(known)) for token in tokens if token is not None]
+        offsets.append(len(ids))
+    return Stream(np.array(ids, np.int32), np.array(offsets), list(known))
+
+
+def _blocks(texts: "pl.Series") -> Iterator["pl.Series"]:
+    sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
+    if sizes.max() > LONGEST_TEXT:
+        raise InputError(f"document {sizes.argmax() + 1} has over 1 GB of text; split it into several")
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BLOCK, prepend=-1))
+    for start, stop in itertools.pairwise([*starts, len(texts)]):
+        yield texts[int(start) : int(stop)]
+
+
+def _scan(analyser: Analyser, texts: "pl.Series") -> Stream:
+    """The tokens of one block of texts: the scanner's pieces, of which those beyond ASCII are cut further."""
+    import polars as pl
+
+    from plsakit.corpus.scanner import scan
+
+    texts = markup.strip_all(texts)
+    ends = texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
+    ids, offsets, pieces = scan(texts.str.join("").cast(pl.Binary).item(), ends)
+    if all(map(str.isascii, pieces)):
+        return Stream(ids, offsets, pieces)
+    parts = _from_lists([piece] if piece.isascii() else analyser.cut(piece) for piece in pieces)
+    lengths = np.diff(parts.offsets).astype(np.int32).take(ids)
+    starts = np.concatenate([[0], lengths.cumsum()])
+    sources = np.repeat(parts.offsets.take(ids) - starts[:-1], lengths) + np.arange(starts[-1])
+    return Stream(parts.ids.take(sources), starts[offsets], parts.words)

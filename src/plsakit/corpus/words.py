@@ -1,0 +1,80 @@
+"""What a word is: cutting text into tokens, in any script, and the normal form of a token."""
+
+import re
+import unicodedata
+
+APOSTROPHES = "'’ʼ´`"
+_ICU_ONLY = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uff66-\uff9f"  # Thai, Lao, Burmese, Khmer, kana
+HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+UNSPACED = re.compile(f"([{_ICU_ONLY}{HAN}]+)")
+_NEEDS_ICU = re.compile(f"[{_ICU_ONLY}]")
+
+
+def _is_invisible(character: str) -> bool:
+    """Soft hyphens, joiners, byte-order marks, variation selectors and Arabic's tatweel, which sit inside words."""
+    return unicodedata.category(character) == "Cf" or "\ufe00" <= character <= "\ufe0f" or character == "\u0640"
+
+
+class _Spacing(dict[int, str]):
+    """A `str.translate` table that blanks hyphens and the like, and sets all other punctuation apart."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character in "-‐‑_\u200b" or category[0] == "Z" or category in ("Cc", "Cs"):
+            spaced = " "
+        elif category[0] in "LM" or category in ("Nd", "Nl", "Cf") or character in APOSTROPHES + "⁰¹²³₀₁₂₃₄₅₆₇₈₉":
+            spaced = character
+        else:
+            spaced = f" {character} "
+        self[code] = spaced
+        return spaced
+
+
+class _Visible(dict[int, str]):
+    """A `str.translate` table that drops invisible characters and makes all apostrophes alike."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        self[code] = "'" if character in APOSTROPHES else "" if _is_invisible(character) else character
+        return self[code]
+
+
+SPACING = _Spacing()
+_VISIBLE = _Visible()
+
+
+def cut(text: str, japanese: bool = False) -> list[str]:
+    """The tokens of `text`, as they stand in it and in order. A punctuation mark is a token, since it ends a phrase.
+
+    `japanese` says how to read a run of Han characters alone.
+    """
+    tokens = text.translate(SPACING).split()
+    if text.isascii() or not UNSPACED.search(text):
+        return tokens
+    words = []
+    for token in tokens:
+        for position, run in enumerate(UNSPACED.split(token)):
+            if position % 2:
+                words += _segment(run, japanese)
+            elif run:
+                words.append(run)
+    return words
+
+
+def _segment(run: str, japanese: bool) -> list[str]:
+    if japanese or _NEEDS_ICU.search(run):
+        from icu4py.breakers import WordBreaker
+
+        return list(WordBreaker(run, "ja"))
+    import rjieba  # ICU splits Chinese words too finely
+
+    return rjieba.cut(run)
+
+
+def normalise(token: str) -> str:
+    """A token in lower case and Unicode's NFKC form, without invisible characters or apostrophes at its ends."""
+    if token.isascii():
+        return token.lower().replace("`", "'").strip("'")
+    composed = unicodedata.normalize("NFKC", token.translate(_VISIBLE))
+    return composed.replace("İ", "i").lower().strip("'")

@@ -1,0 +1,1 @@
+"""Text in, topics out: `plsakit.fit`, `plsakit.load` and the object that they return."""

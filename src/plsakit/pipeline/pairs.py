@@ -1,0 +1,77 @@
+"""What a model of pairs remembers, so that it can recommend: its rows, and the items that each has had."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from plsakit.errors import InputError
+from plsakit.storage import Arrays, require
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_BLOCK = 1 << 22  # scores held at once
+
+
+@dataclasses.dataclass(frozen=True)
+class Pairs:
+    """Row `ids[r]` has had the items in the columns `items[starts[r] : starts[r + 1]]`."""
+
+    ids: list[str]
+    starts: np.ndarray
+    items: np.ndarray
+
+    @classmethod
+    def of(cls, ids: list[str], counts: "csr_array") -> Self:
+        return cls(ids, counts.indptr.astype(np.int64), counts.indices.astype(np.int32))
+
+    @functools.cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.ids)}
+
+    def find(self, ids: Sequence[object]) -> np.ndarray:
+        """The position of each row."""
+        try:
+            return np.array([self._positions[str(name).strip()] for name in ids], np.int64)
+        except KeyError as error:
+            examples = ", ".join(self.ids[:3])
+            raise InputError(f'the model has no row "{error.args[0]}"; its rows are {examples} and so on') from None
+
+    def seen(self, position: int) -> np.ndarray:
+        return self.items[self.starts[position] : self.starts[position + 1]]
+
+    def arrays(self) -> Arrays:
+        return {"starts": self.starts, "items": self.items}
+
+    @classmethod
+    def from_state(cls, ids: list[str], arrays: Arrays, n_rows: int, n_items: int) -> Self:
+        starts, items = arrays["starts"], arrays["items"]
+        require(len(ids) == n_rows and starts.shape == (n_rows + 1,) and items.ndim == 1, "its pairs are misshapen")
+        require(starts.dtype == np.int64 and items.dtype == np.int32, "its pairs have the wrong type")
+        require(((items >= 0) & (items < n_items)).all(), "its pairs name items that it lacks")
+        return cls([str(name) for name in ids], starts, items)
+
+
+def top_unseen(
+    mixtures: np.ndarray, components: np.ndarray, seen: Sequence[np.ndarray], top: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each mixture, the `top` columns not in its `seen` by P(w|d) = Σ_z P(z|d) P(w|z), and those probabilities."""
+    step = max(1, _BLOCK // components.shape[1])
+    for start in range(0, len(mixtures), step):
+        for scores, had in zip(mixtures[start : start + step] @ components, seen[start : start + step], strict=True):
+            scores[had] = -np.inf
+            best = largest(scores, top)
+            best = best[scores[best] > -np.inf]
+            yield best, scores[best]
+
+
+def largest(values: np.ndarray, n: int) -> np.ndarray:
+    """The positions of the `n` largest values, largest first, and ties in order of position."""
+    if n < 1:
+        raise InputError(f"the number of results must be at least 1, not {n}")
+    n = min(n, len(values))
+    candidates = np.flatnonzero(values >= np.partition(values, -n)[-n])
+    return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

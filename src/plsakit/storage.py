@@ -29,7 +29,7 @@ VERSION = 1
 _MAGIC = b"\x89PLSAKIT"
 _PRELUDE = struct.Struct("<8sIIQQ")  # magic, version, the header's CRC-32, the header's length, the file's length
 _ALIGNMENT = 64
-_DTYPES = {np.dtype(code).newbyteorder("<").str for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()}
+_DTYPES = {np.dtype(code).newbyteorder("<").str for code in "?bhiqBHIQefd"}
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:

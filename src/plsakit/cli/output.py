@@ -35,7 +35,9 @@ def say(line: object) -> None:
 
 def say_guesses(name: str, n_rows: int, guesses: Mapping[str, str], notes: Iterable[str] = ()) -> None:
     """The one line on how an input was read, each guess under the name of its option, then any notes."""
-    listed = ", ".join(f"{key} {value if value.replace('-', '').isalnum() else repr(value)}" for key, value in guesses.items())
+    listed = ", ".join(
+        f"{key} {value if value.replace('-', '').isalnum() else repr(value)}" for key, value in guesses.items()
+    )
     say(f"Read {n_rows:,} {'row' if n_rows == 1 else 'rows'} of {name}{': ' if listed else ''}{listed}")
     for note in notes:
         say(f"Note: {note}")

@@ -23,7 +23,7 @@ LONGEST_WORD = 64
 _SAMPLE = 400
 _SHORT_HIRAGANA = re.compile("[\u3040-\u309f]{1,2}")  # what is left of inflections once the stem is cut off
 _WHOLE_WORD_LETTER = re.compile(f"[{words.HAN}\uac00-\ud7af]")
-_ELIDED = frozenset("all dall dell nell sull coll quest quell qu jusqu lorsqu puisqu quoiqu un".split())
+_ELIDED = re.compile(r"^(?:[cdjlmnst]|qu|(?:jus|lors|puis|quoi)qu|un|(?:a|co|da|de|ne|que|su)ll|quest)'(?=\w\w)")
 _STEMMERS = threading.local()  # a Snowball stemmer must not be shared between threads
 
 
@@ -83,8 +83,9 @@ class Analyser:
     def tokens(self, text: str) -> list[str]:
         """The tokens of a text, punctuation and stop words included."""
         if self.tokenizer is not None:
-            tokens = self.tokenizer(text)
-            if isinstance(tokens, str) or not all(isinstance(token, str) for token in (tokens := list(tokens))):
+            returned = self.tokenizer(text)
+            tokens = list(returned)
+            if isinstance(returned, str) or not all(isinstance(token, str) for token in tokens):
                 raise InputError("the tokenizer must return a list of strings")
             return tokens
         if self.needs_tokenizer:
@@ -115,9 +116,7 @@ class Analyser:
 
     def _without_clitics(self, form: str) -> str:
         """The word in "l'homme", "john's" or "we'll". "o'brien" and "aujourd'hui" stay whole."""
-        head, _, tail = form.partition("'")
-        if head in _ELIDED and len(tail) > 2 or (len(head) == 1 and head != "o" and len(tail) > 1 and head != "i"):
-            form = tail
+        form = _ELIDED.sub("", form)
         head, _, tail = form.rpartition("'")
         return head if head and (len(tail) <= 2 or "tr" in self.languages) else form
 

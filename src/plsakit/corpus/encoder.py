@@ -88,7 +88,9 @@ class Corpus:
                 name += "_"
             rows = rows if column is None else rows.with_columns(column.alias(name))
         sizes = np.diff(self.counts.indptr)
-        reasons = [None if n else self.reasons[row] or NO_KNOWN_WORD for n, row in zip(sizes, self.parents, strict=True)]
+        reasons = [
+            None if n else self.reasons[row] or NO_KNOWN_WORD for n, row in zip(sizes, self.parents, strict=True)
+        ]
         return rows.drop("\0"), reasons
 
 

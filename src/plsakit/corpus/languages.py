@@ -8,14 +8,12 @@ from collections.abc import Iterable, Sequence
 from plsakit.corpus import words
 from plsakit.errors import InputError
 
-NAMES = dict(
-    pair.split(":")
-    for pair in """ar:arabic bg:bulgarian bn:bengali ca:catalan cs:czech da:danish de:german el:greek en:english
+_LANGUAGES = """ar:arabic bg:bulgarian bn:bengali ca:catalan cs:czech da:danish de:german el:greek en:english
     es:spanish et:estonian eu:basque fa:persian fi:finnish fr:french ga:irish gu:gujarati he:hebrew hi:hindi
     hr:croatian hu:hungarian hy:armenian id:indonesian it:italian ja:japanese ko:korean lt:lithuanian lv:latvian
     mr:marathi nl:dutch no:norwegian pl:polish pt:portuguese ro:romanian ru:russian sk:slovak sl:slovenian
-    sv:swedish sw:swahili th:thai tl:tagalog tr:turkish uk:ukrainian ur:urdu vi:vietnamese zh:chinese""".split()
-)
+    sv:swedish sw:swahili th:thai tl:tagalog tr:turkish uk:ukrainian ur:urdu vi:vietnamese zh:chinese"""
+NAMES = {pair[:2]: pair[3:] for pair in _LANGUAGES.split()}
 
 # Function words that the published lists leave out: chiefly modal verbs, contractions, prepositions and particles.
 _ADDED = {
@@ -50,8 +48,8 @@ _ADDED = {
     "zh": """一下 一点 一直 一次 一定 不会 不能 不要 不了 不到 不太 不用 也许 其实 再也 已经 应该 非常 特别 比较
     真的 真是 有点 没 没有 太 挺 真 还 还会 还好 只能 可能 觉得 感觉 知道 现在 以后 以前 之后 之前 这是 这种 这家
     那种 确实 实在 居然 竟然 根本 总是 很多 好多 两个 几个 每次 完全 超 蛮 滴 里 前 次 想""",
-    "ja": """ありました いた いて いない かも くる この さん した して しま しまう しまっ しょう たい だけ てい でし でしょう
-    とても ない なか ました ませ ません よく られた られて れた れて わけ 私たち""",
+    "ja": """ありました いた いて いない かも くる この さん した して しま しまう しまっ しょう
+    たい だけ てい でし でしょう とても ない なか ました ませ ません よく られた られて れた れて わけ 私たち""",
     "hi": "अब आज उनसे उन्होंने करके किए क्या क्यों गई गए गयी जाता जाती जाने तथा तुम देने मुझे मेरा मेरी मेरे मैं रही हम हूँ हूं होगा",
     "th": "ครับ ค่ะ คะ ฉัน ดิฉัน ทำ นะ ผม คุณ มัน หรอก จริง ๆ",
 }

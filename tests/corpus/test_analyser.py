@@ -61,6 +61,11 @@ def test_a_second_language_needs_texts_of_its_own():
     assert languages.detect(english + german) == ("en", "de")
 
 
+def test_keywords_are_not_taken_for_another_language():
+    assert terms("cat care", language=None) == ["cat", "care"]
+    assert languages.detect(["cat dog pet", "car sale price", "skin care face"] * 50) == ()
+
+
 def test_languages_can_be_named():
     assert languages.parse("German, pt-BR") == ("de", "pt")
     assert terms("the cat", language="none") == ["the", "cat"]

@@ -101,6 +101,8 @@ class Analyser:
         if self.verbatim:
             is_blank = all(unicodedata.category(character)[0] in "PZC" for character in token)
             return None if is_blank or words.normalise(token).casefold() in self.stop_words else token
+        if len(token) == 1 and not token.isalnum():  # before normalising, which would spell ™ as "tm"
+            return None
         form = words.normalise(token)
         if "'" in form:
             if form.endswith("n't") or form in self.stop_words:

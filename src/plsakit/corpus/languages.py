@@ -95,7 +95,9 @@ def _evidence(text: str) -> Counter[str]:
     """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
     text = text[:_SAMPLE_CHARACTERS]
     tokens = {words.normalise(token).casefold() for token in text.translate(words.SPACING).split()}
-    evidence = Counter(language for token in tokens for language in _speakers().get(token, ()))
+    hits = Counter(language for token in tokens for language in _speakers().get(token, ()))
+    # A few hits are chance: "cat", "care" and "sale" are stop words in Romanian.
+    evidence = Counter({language: n for language, n in hits.items() if n >= max(2, len(tokens) / 10)})
     if not text.isascii():
         for language, script in _SCRIPTS.items():
             if (letters := len(re.findall(script, text))) > 1:
@@ -111,10 +113,10 @@ def detect(texts: Iterable[str]) -> tuple[str, ...]:
     """
     evidence = [_evidence(text) for text in texts if text.strip()]
     chosen: list[str] = []
-    unexplained, needed = evidence, max(1, len(evidence) / 10)
+    unexplained, needed = evidence, max(1, len(evidence) / 20)
     while votes := _votes(unexplained):
         best = max(sorted(votes), key=lambda language: votes[language] * _prior(language))
-        if sum(best in text for text in unexplained) < needed:
+        if sum(best in text for text in unexplained) < needed or max(text[best] for text in unexplained) < 3:
             break
         chosen.append(best)
         unexplained = [text for text in unexplained if _is_foreign(text, chosen)]

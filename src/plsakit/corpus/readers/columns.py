@@ -1,0 +1,102 @@
+"""Which column is which: looking names up, and finding the text and the ids unaided."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from plsakit.corpus.frames import JSON, TOKENS, as_text
+from plsakit.errors import InputError
+
+TEXT_NAMES = frozenset(
+    "text texts body content contents document documents doc review reviews comment comments abstract message tweet"
+    " sentence article description feedback response answer query question tokens fulltext reviewtext".split()
+)
+ID_NAMES = ("_id", "id", "docid", "docno", "documentid", "queryid", "qid", "uid", "uuid")  # the surest first
+
+_SAMPLE_ROWS = 5000
+_CLEAR_LEAD = 4  # times as much text as any other column
+# Two words, or a run in a script that puts no spaces between its words.
+_PROSE = r"\p{L}[\p{M}\p{P}]*\s+\p{P}*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{3}"
+_DATE = r"^\w{3},? \w+ \w+ (\d{4} )?\d\d:\d\d"  # "Mon Jan 02 15:04:05", whose two words are no prose
+
+
+def bare(name: str) -> str:
+    """A column's name without case, padding or the marks between its words."""
+    folded = unicodedata.normalize("NFKC", name).casefold().strip().strip("\ufeff\u200b")
+    return folded[:1] + re.sub(r"[\s_-]+", "", folded[1:])
+
+
+def listing(names: Iterable[str], most: int = 40) -> str:
+    shown = [" ".join(name.split())[:60] or '""' for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def find_column(columns: Sequence[str], wanted: str | int, source: str) -> str:
+    """The column that a user means by a name, or by a position from 1."""
+    wanted = str(wanted)
+    matches = [wanted] if wanted in columns else [name for name in columns if bare(name) == bare(wanted)]
+    if len(matches) > 1:
+        raise InputError(f'"{wanted}" could be any of the columns {listing(matches)} in {source}; spell it exactly')
+    if matches:
+        return matches[0]
+    if re.fullmatch(r"[0-9]{1,5}", wanted) and 1 <= int(wanted) <= len(columns):
+        return columns[int(wanted) - 1]
+    raise InputError(f'{source} has no column "{listing([wanted])}"; its columns are {listing(columns)}')
+
+
+def guess_text(rows: pl.DataFrame, source: str) -> tuple[str, ...]:
+    """The column that clearly holds the documents, judged by how much distinct prose each holds."""
+    names = {bare(name): name for name in rows.columns}
+    if names.keys() >= {"_id", "title", "text"}:  # BEIR's layout, whose documents are both
+        return names["title"], names["text"]
+    if rows.width == 1:
+        return (rows.columns[0],)
+    sample = rows.gather_every(max(1, rows.height // _SAMPLE_ROWS))
+    amounts = {column.name: _prose_bytes(column) for column in sample}
+    named = [name for name in rows.columns if bare(name) in TEXT_NAMES]
+    most = max(amounts.values(), default=0)
+    if not most:
+        named = [name for name in named if not rows[name].dtype.is_numeric()]
+        if len(named) == 1:
+            return (named[0],)
+        raise InputError(
+            f"{source} has no column of text; choose from {listing(rows.columns)} with --text COLUMN,"
+            " or with --pairs ROW_COLUMN ITEM_COLUMN"
+        )
+    ranked = sorted(filter(amounts.__getitem__, amounts), key=lambda name: -amounts[name])
+    rivals = [name for name in ranked if amounts[name] * _CLEAR_LEAD > most]
+    named = [name for name in rivals if name in named]
+    if len(rivals) == 1 or named == rivals[:1]:
+        return (rivals[0],)
+    if names.get("text") in rivals:
+        return (names["text"],)
+    candidates = [name for name in ranked if amounts[name] * 20 > most]
+    raise InputError(
+        f"{source} has several columns of text: {listing(candidates)}; choose with --text COLUMN, repeated to join them"
+    )
+
+
+def _prose_bytes(column: pl.Series) -> int:
+    if column.dtype == TOKENS:
+        return int(column.unique().list.join(" ").str.len_bytes().sum()) // 2  # raw text wins over its own tokens
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return 0
+    values = column.cast(pl.String).drop_nulls().unique()
+    return int(values.filter(values.str.contains(_PROSE) & ~values.str.contains(_DATE)).str.len_bytes().sum())
+
+
+def guess_id(rows: pl.DataFrame, taken: Sequence[str]) -> str | None:
+    """A column that is named as an id and tells the rows apart."""
+    names = {bare(name): name for name in rows.columns if name not in taken}
+    for name in (names[known] for known in ID_NAMES if known in names):
+        # Its name is evidence enough to outweigh a few repeats, which are better reported than papered over.
+        if rows[name].dtype != JSON and as_text(rows[name]).drop_nulls().n_unique() * 2 > rows.height:
+            return name
+    for name in names.values():
+        if re.search(r"(?i:[\s_-]id)$|[a-z](Id|ID)$", name.strip()):
+            values = as_text(rows[name])
+            if not values.null_count() and values.n_unique() == rows.height:
+                return name
+    return None

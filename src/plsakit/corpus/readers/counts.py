@@ -1,0 +1,208 @@
+"""Count matrices: Matrix Market, UCI bag of words, LDA-C, SciPy's npz and gensim corpora."""
+
+import io
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sp
+
+from plsakit.corpus.readers import limits
+from plsakit.corpus.readers.options import Findings, ReadOptions
+from plsakit.corpus.readers.stream import File, first_line, with_newlines
+from plsakit.corpus.readers.words import find_words, name_columns
+from plsakit.errors import InputError
+
+BUCKET_ENTRIES = 1 << 21
+
+_ENTRY = np.dtype([("row", np.int64), ("column", np.int64), ("count", np.float64)])
+_HEADER_NUMBER = re.compile(rb"(?:\s|%[^\n]*+)*+([0-9]{1,18})(?!\S)")
+_WHITESPACE_TO_NEWLINES = bytes.maketrans(b" \t\r", b"\n\n\n")
+
+
+def read_coordinates(file: File, options: ReadOptions) -> Iterator[sp.csr_array]:
+    """Matrix Market and UCI files: three sizes, then a line for each count, with ids from 1."""
+    blocks = ((line, with_newlines(block)) for line, block in file.blocks())
+    _, block = next(blocks, (1, b""))
+    banner = block.lstrip()[:200].partition(b"\n")[0].lower().split() if block.lstrip()[:2] == b"%%" else []
+    if {b"array", b"complex", b"skew-symmetric"} & {*banner}:
+        raise InputError(f"{file.name} is not a sparse matrix of counts; save it in Matrix Market's coordinate form")
+    sizes, at = [], 0
+    while len(sizes) < 3:
+        if not (number := _HEADER_NUMBER.match(block, at)):
+            raise InputError(f"{file.name} must start with its numbers of documents, words and counts")
+        sizes.append(int(number[1]))
+        at = number.end()
+    height, width, declared = sizes
+    limits.check_shape(file.name, (height, width), declared)
+    words = find_words(options, file.found, file.path)
+    transposed = words is not None and height == len(words) != width  # words by documents, as R's tm writes
+
+    def entries() -> Iterator[np.ndarray]:
+        total = 0
+        for line, text in chain([(1 + block.count(b"\n", 0, at), block[at:])], blocks):
+            part = _entries(text, b"pattern" in banner, file.name, line)
+            row, column = part["row"], part["column"]
+            if len(part) and (min(row.min(), column.min()) < 0 or row.max() >= height or column.max() >= width):
+                raise InputError(f"{file.name} has ids outside 1 to {height:,} and 1 to {width:,}, which it declares")
+            total += len(part)
+            mirrored = (
+                np.rec.fromarrays([column, row, part["count"]], dtype=_ENTRY)
+                if transposed or b"symmetric" in banner
+                else part
+            )
+            yield mirrored if transposed else part
+            if b"symmetric" in banner and height == width:
+                yield mirrored[row != column]
+        if total != declared:
+            raise InputError(f"{file.name} declares {declared:,} counts but holds {total:,}; is it cut short?")
+        name_columns(words, height if transposed else width, file.found)
+
+    for counts in _by_row(entries(), (width, height) if transposed else (height, width), declared):
+        yield checked(counts, file.found)
+
+
+def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
+    """Lines of row, column and count, with ids from 0. A pattern has no counts."""
+    fields = ["row", "column"] if pattern else ["row", "column", "count"]
+    dtype = np.dtype([(field, _ENTRY[field]) for field in fields])
+    try:
+        # The row of ones spares NumPy's warning about a block that has no data.
+        parsed = np.loadtxt(io.BytesIO(b"1 " * len(fields) + b"\n" + text), dtype, comments="%", ndmin=1)[1:]
+    except ValueError:
+        shape = rb"\s*[0-9]{1,18}\s+[0-9]{1,18}" + (b"" if pattern else rb"\s+[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
+        line += next(
+            (at for at, row in enumerate(text.split(b"\n")) if not re.fullmatch(rb"(%s)?\s*(%%.*)?" % shape, row)), 0
+        )
+        raise InputError(f"{name}, line {line}: expected the numbers of a document, a word and a count") from None
+    entries = np.ones(len(parsed), _ENTRY)
+    entries[fields] = parsed
+    entries["row"] -= 1
+    entries["column"] -= 1
+    return entries
+
+
+def _by_row(parts: Iterable[np.ndarray], shape: tuple[int, int], entries: int) -> Iterator[sp.csr_array]:
+    """Entries in any order as consecutive runs of rows. Each run waits on disk, so that memory stays bounded."""
+    step = max(1, shape[0] * BUCKET_ENTRIES // max(entries, BUCKET_ENTRIES))
+    with tempfile.TemporaryDirectory(prefix="plsakit-") as folder:
+        for part in filter(len, parts):
+            buckets = part["row"] // step
+            if (np.diff(buckets) < 0).any():
+                order = np.argsort(buckets, kind="stable")
+                part, buckets = part[order], buckets[order]
+            for run in np.split(part, np.flatnonzero(np.diff(buckets)) + 1):
+                with Path(folder, str(run["row"][0] // step)).open("ab") as bucket:
+                    run.tofile(bucket)
+        for start in range(0, shape[0], step):
+            path = Path(folder, str(start // step))
+            run = np.fromfile(path, _ENTRY) if path.exists() else np.zeros(0, _ENTRY)
+            yield sp.coo_array(
+                (run["count"], (run["row"] - start, run["column"])), (min(step, shape[0] - start), shape[1])
+            )
+
+
+def read_ldac(file: File, options: ReadOptions) -> Iterator[sp.csr_array]:
+    """A line for each document: how many words it has, then word:count for each, with ids from 0."""
+    words = find_words(options, file.found, file.path)
+    width = len(words) if words is not None else 0
+    if words is None:  # every chunk must have the same columns, so they take a pass of their own
+        entries = 0
+        for line, block in file.blocks():
+            ids = _ldac_block(block, file.name, line)[1]
+            width, entries = max(width, int(ids.max(initial=-1)) + 1), entries + len(ids)
+        limits.check_shape(file.name, (1, width), entries)
+    name_columns(words, width, file.found)
+    for line, block in file.blocks():
+        counts, ids, starts = _ldac_block(block, file.name, line)
+        if ids.max(initial=-1) >= width:
+            name_columns(words, int(ids.max()) + 1, file.found)
+        yield checked(sp.csr_array((counts, ids, starts), (len(starts) - 1, width)), file.found)
+
+
+def _ldac_block(block: bytes, name: str, line: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Counts, word ids and row starts. With each item on a line of its own, this is a table of two columns."""
+
+    def parse(text: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        table = b"id:count\n" + text.translate(_WHITESPACE_TO_NEWLINES)
+        try:
+            items = pl.read_csv(table, separator=":", quote_char=None, schema={"id": pl.Int64, "count": pl.Float64})
+        except pl.exceptions.PolarsError:
+            return None
+        items = items.filter(pl.any_horizontal(pl.all().is_not_null()))
+        numbers, is_length = items["id"].fill_null(-1).to_numpy(), items["count"].is_null().to_numpy()
+        heads = np.append(np.flatnonzero(is_length), len(numbers))
+        if heads[0] or (numbers < 0).any() or (numbers[is_length] != np.diff(heads) - 1).any():
+            return None
+        return items["count"].drop_nulls().to_numpy(writable=True), numbers[~is_length], heads - np.arange(len(heads))
+
+    if parsed := parse(block):
+        return parsed
+    lines = block.splitlines()
+    while len(lines) > 1:  # bisect for the first bad line
+        half = len(lines) // 2
+        line, lines = (line + half, lines[half:]) if parse(b"\n".join(lines[:half])) else (line, lines[:half])
+    raise InputError(f'{name}, line {line}: expected a number of words and that many pairs, as in "2 0:1 7:3"')
+
+
+def read_npz(file: File, options: ReadOptions) -> Iterator[sp.csr_array]:
+    try:
+        with file.open() as raw:
+            matrix = sp.load_npz(raw)
+    except (
+        *(ValueError, TypeError, KeyError, AttributeError, NotImplementedError, OverflowError, MemoryError),
+        *(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
+    ) as error:
+        raise InputError(
+            f"{file.name} is damaged or no sparse matrix ({first_line(error)}); write it with scipy.sparse.save_npz"
+        ) from None
+    yield from_matrix(matrix, find_words(options, file.found, file.path), file.found)
+
+
+def from_matrix(matrix: Any, words: list[str] | None, found: Findings) -> sp.csr_array:
+    """A sparse or dense matrix of documents by words."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"{found.name} must be a matrix of numbers, with a row for each document")
+    if sp.issparse(matrix):
+        limits.check_shape(found.name, matrix.shape, matrix.nnz)
+        if hasattr(matrix, "check_format"):
+            try:
+                matrix.check_format(full_check=True)
+                if (np.diff(matrix.indptr) < 0).any():  # SciPy skips this when the last offset is 0
+                    raise ValueError("its row offsets decrease")
+            except ValueError as error:
+                raise InputError(f"{found.name} is malformed ({first_line(error)}); build it again") from None
+    name_columns(words, matrix.shape[1], found)
+    return checked(matrix, found)
+
+
+def from_bags(bags: Iterable[Any], words: list[str] | None, found: Findings) -> sp.csr_array:
+    """A gensim corpus: for each document, pairs of a word's id and its count."""
+    try:
+        documents = [list(bag) for bag in bags]
+        starts = np.cumsum([0, *map(len, documents)])
+        entries = np.fromiter(map(tuple, chain.from_iterable(documents)), [("id", np.int64), ("count", np.float64)])
+        shape = len(documents), int(entries["id"].max(initial=-1)) + 1
+        matrix = sp.csr_array((entries["count"], entries["id"], starts), shape)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("each document of a bag-of-words corpus must be a list of (word id, count) pairs") from None
+    return from_matrix(matrix, words, found)
+
+
+def checked(matrix: Any, found: Findings) -> sp.csr_array:
+    """A copy in canonical form, with a column for each of the words found."""
+    values = matrix.data if sp.issparse(matrix) and matrix.format in ("csr", "coo") else sp.csr_array(matrix).data
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"{found.name} has a count that is negative, infinite or missing; counts must be 0 or more")
+    counts = sp.csr_array(matrix.astype(np.float64))
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    counts.resize(counts.shape[0], len(found.words or ()))
+    return counts

@@ -1,0 +1,129 @@
+"""Where a table starts: the title rows above it, and whether its first row names the columns."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plsakit.corpus.readers.columns import ID_NAMES, TEXT_NAMES, bare, listing
+from plsakit.corpus.readers.options import Findings, ReadOptions
+
+Row = Sequence[str]
+
+SAMPLE_ROWS = 300
+_MOST_TITLE_ROWS = 30
+_KNOWN_NAMES = TEXT_NAMES | {*ID_NAMES, "title", "label", "date", "name", "category", "user", "item", "count"}
+_NUMBER_OR_DATE = re.compile(r"[^\w]{0,3}\d[\d\W]*(T[\d\W]+Z?)?")
+
+
+class Layout(NamedTuple):
+    skip: int  # rows above the table, blank ones included
+    header: bool
+
+
+def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) -> Layout:
+    """Judge a table by its first rows, and record the guesses."""
+    rows = [[cell.strip() for cell in row] for row in sample]
+    filled = [index for index in range(options.skip or 0, len(rows)) if any(rows[index])]
+    if not filled:
+        return Layout(len(rows), False)
+    leading = filled[: 1 if options.skip is not None else _MOST_TITLE_ROWS]
+    start, score = _first_row(rows, leading)
+    header = options.header
+    if header is None:
+        header = score > 0 or (score == 0 and all(map(is_name, filter(None, rows[start]))))
+        found.guesses["header"] = "yes" if header else "no"
+    if options.skip is None and start > filled[0]:
+        found.guesses["skip"] = str(start)
+        title = listing([" ".join(rows[filled[0]])])
+        found.notes["title"] = f'"{title}" was taken as a title above the table; --skip 0 keeps it'
+    return Layout(start, header)
+
+
+def _first_row(rows: list[list[str]], leading: list[int]) -> tuple[int, float]:
+    """The row that starts the table, and the evidence that it is a header."""
+    best: tuple[int, float] | None = None
+    for index in leading:
+        row, below = rows[index], [row for row in rows[index + 1 :] if any(row)]
+        columns = [[row[at] for row in below if at < len(row) and row[at]] for at in range(_usual_width(below))]
+        score = sum(_evidence(cell, values) for cell, values in zip(row, columns or [[]] * len(row), strict=False))
+        if len(columns) > 1 and [cell for cell in row if cell] == [str(n) for n in range(len(columns) - (not row[0]))]:
+            score = 1  # pandas numbers unnamed columns
+        if best is not None:
+            # A full row is passed over only for a better header, before any row of data.
+            if score > max(best[1], 0) and all(map(is_name, filter(None, row))) and best[1] >= 0:
+                best = index, score
+            elif score < 0 or best[1] < 0:
+                break
+        elif not _is_title(row, columns, score):
+            best = index, score
+    return best or (leading[0], -1)
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """The columns in use, overlooking the odd row that overflows."""
+    widths = sorted(max(at for at, cell in enumerate(row, 1) if cell) for row in rows)
+    return widths[len(widths) * 9 // 10] if widths else 0
+
+
+def _is_title(row: Row, columns: list[list[str]], score: float) -> bool:
+    """Whether a row stops well short of the table's width, without looking like data with blank cells."""
+    reach = max(at for at, cell in enumerate(row, 1) if cell)
+    if reach == len(columns) == 1:
+        return False
+    return reach * 2 <= len(columns) and (score >= 0 or len(row[0].split()) > 1 and row[0] not in columns[0])
+
+
+def _evidence(cell: str, values: list[str]) -> float:
+    """Positive if a cell looks like the name of the values below it, and negative if it looks like one more of them."""
+    if not cell:
+        return 0
+    counts = Counter(values)
+    if bare(cell) in _KNOWN_NAMES and counts[cell] < 2:
+        return 3
+    if cell in counts:
+        return -1
+    if not values:
+        return 0
+    numeric = sum(map(_is_numeric, values)) / len(values)
+    if _is_numeric(cell):
+        return -1 if numeric > 0.5 else -0.25
+    if numeric > 0.8:
+        return 1
+    if sum(count == 1 for count in counts.values()) * 10 < len(values):  # a few categories, and this is none of them
+        return 1
+    if cell.endswith(("?", "？")) and sum(value.endswith(("?", "？")) for value in values) * 5 < len(values):
+        return 0.5  # a survey's question
+    lengths = [len(value) for value in values]
+    if statistics.median(lengths) < 12 and all(any(map(str.isdigit, value)) for value in values):  # codes
+        return -1 if any(map(str.isdigit, cell)) else 1
+    if not is_name(cell):
+        return -0.5
+    shorter = sum(length <= len(cell) + 2 for length in lengths) / len(lengths)
+    return 0.75 if shorter < 0.05 else -0.25 if " " in cell and shorter > 0.2 else 0
+
+
+def _is_numeric(cell: str) -> bool:
+    return len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def is_name(cell: str) -> bool:
+    """Whether a cell is short and plain enough to name a column."""
+    words = len(cell[:50].split())
+    short = len(cell) <= 40 and words <= 3 and (cell.isascii() or words > 1 or len(cell.encode()) <= 24)
+    return short and not _is_numeric(cell) and not re.search(r"[!。！，]|\w \w+\.$|, ", cell)
+
+
+def column_names(header: Row, width: int) -> list[str]:
+    """The header's names as they stand, changed only where they are missing or repeated."""
+    names: dict[str, None] = {}
+    given = set(header)
+    for position in range(1, width + 1):
+        name = header[position - 1] if position <= len(header) else None
+        if name is None or name in names:
+            name = f"{name or 'column'}_{position}"
+            while name in names or name in given:
+                name += "_"
+        names[name] = None
+    return list(names)

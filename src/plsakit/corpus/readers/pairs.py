@@ -1,0 +1,81 @@
+"""Tables of co-occurrences, such as user, item and plays."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from plsakit.corpus.frames import as_text
+from plsakit.corpus.readers.columns import TEXT_NAMES, bare, listing
+from plsakit.corpus.readers.options import Findings
+from plsakit.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_FEWEST_KEYS = 10  # fewer are labels, such as "positive" and "negative"
+
+
+def guess_pairs(rows: pl.DataFrame) -> tuple[str, ...]:
+    """The columns of a table that is just two short, repeating keys and perhaps a count."""
+    if rows.width not in (2, 3) or any(bare(name) in TEXT_NAMES for name in rows.columns):
+        return ()
+    for column in rows.get_columns()[:2]:
+        if column.dtype.is_nested():
+            return ()
+        keys = as_text(column).drop_nulls()
+        if not _FEWEST_KEYS <= keys.n_unique() <= 0.7 * len(keys):
+            return ()
+        if keys.str.len_bytes().sum() > 40 * len(keys) or keys.str.count_matches(" ").sum() > 3 * len(keys):
+            return ()
+    if rows.width == 3:
+        name = rows.columns[2]
+        if re.search("time|date|year|id$", bare(name)) or _numbers(rows[name]).null_count() * 2 > rows.height:
+            return ()
+    return tuple(rows.columns)
+
+
+def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> tuple[pl.DataFrame, csr_array]:
+    """The distinct values of the row column, and their counts of each item, both in order of first appearance."""
+    from scipy.sparse import coo_array
+
+    from plsakit.corpus.readers.counts import checked
+
+    row, item = (as_keys(rows[name]) for name in columns[:2])
+    counts = _numbers(rows[columns[2]]) if len(columns) == 3 else pl.ones(rows.height, eager=True)
+    complete = row.is_not_null() & item.is_not_null()
+    if len(bad := (complete & ~(counts.is_finite() & (counts >= 0)).fill_null(False)).arg_true()):
+        value = listing([as_text(rows[columns[2]])[bad[0]] or ""])
+        raise InputError(
+            f"{found.name}, row {bad[0] + 1}: {listing(columns[2:])} is {value}; a count must be a number, 0 or more,"
+            " with no mark between its thousands"
+        )
+    if not complete.all():
+        found.notes["pairs"] = f"pairs with a blank {' or '.join(columns[:2])}, left out: {(~complete).sum():,}"
+    firsts = row.is_first_distinct() & row.is_not_null()
+    keys, items = row.filter(firsts), item.filter(complete).unique(maintain_order=True)
+    found.words = items.to_list()
+    at = [k.filter(complete).cast(pl.Enum(names)).to_physical().to_numpy() for k, names in ((row, keys), (item, items))]
+    matrix = coo_array((counts.filter(complete).to_numpy(), tuple(at)), (len(keys), len(items)))
+    return rows[columns[0]].filter(firsts).to_frame(), checked(matrix, found)
+
+
+def as_keys(column: pl.Series) -> pl.Series:
+    """Values as names, blank ones null. 7.0 is "7", since one blank turns a pandas column of ids into floats."""
+    keys = as_text(column).str.strip_chars()
+    return (keys.str.strip_suffix(".0") if column.dtype.is_float() else keys).replace("", None)
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    """Counts as numbers, null where unreadable. "1,234" and "1.234" are null if they could be 1234 or a fraction."""
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64)
+    text = as_text(column).str.replace_all(r"[\s'’]", "")
+    for mark in (",", "."):
+        marked = text.filter(text.str.contains(mark, literal=True))
+        if len(marked) and marked.str.contains(rf"^[1-9]\d{{0,2}}(\{mark}\d{{3}})+$").all():
+            # Fractions written to three places would all have a mark, so whole numbers beside them mean thousands.
+            text = text.str.replace_all(mark, "" if len(marked) < text.count() else "?", literal=True)
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -1,0 +1,93 @@
+"""Excel workbooks. Numbers and dates keep their types."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+import fastexcel
+import polars as pl
+
+from plsakit.corpus.readers import limits
+from plsakit.corpus.readers.columns import bare, listing
+from plsakit.corpus.readers.delimited import note_blank_rows, without_blank_rows
+from plsakit.corpus.readers.header import SAMPLE_ROWS, column_names, find_layout
+from plsakit.corpus.readers.options import ReadOptions
+from plsakit.corpus.readers.stream import BLOCK_BYTES, File, first_line
+from plsakit.errors import InputError
+
+_CELL_BYTES = 32
+_FAR_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]+"[^>/]{0,100}>')  # beyond column Z, and not empty
+_FAR_ROW = re.compile(rb'row r="([0-9]{4,12})"')
+
+
+def read_workbook(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    try:
+        _check_extent(file)
+        with file.open() as raw:
+            book = fastexcel.read_excel(raw.read())
+        sheet, cells = _choose_sheet(book, file, options)
+        sample = cells.head(SAMPLE_ROWS + (options.skip or 0)).fill_null("").rows()
+        skip, has_header = find_layout(sample, options, file.found)
+        typed = book.load_sheet(sheet, header_row=None, skip_rows=skip + has_header, schema_sample_rows=None)
+        rows = typed.to_polars() if skip + has_header < cells.height else cells.clear()
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise InputError(
+            f"{file.name} is damaged, locked or not a workbook ({first_line(error)}); save it again as .xlsx"
+        ) from None
+    names = column_names(sample[skip] if has_header else [], rows.width)
+    rows = pl.DataFrame({name: _as_shown(column) for name, column in zip(names, rows, strict=True)})
+    if rows.width > 1:
+        note_blank_rows(rows.height - (rows := without_blank_rows(rows)).height, file.found)
+    yield rows
+
+
+def _check_extent(file: File) -> None:
+    """A sheet is loaded as a dense grid, so one cell in its far corner would exhaust memory."""
+    with file.open() as raw:
+        if not zipfile.is_zipfile(raw):
+            return
+        archive = zipfile.ZipFile(raw)
+        for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
+            height, width, data = 1000, 26, b""
+            with archive.open(name) as sheet:
+                while block := sheet.read(BLOCK_BYTES):
+                    data = data[-200:] + block
+                    height = max([height, *map(int, _FAR_ROW.findall(data))])
+                    width = max([width, *map(_column_number, set(_FAR_CELL.findall(data)))])
+            limits.check_expansion(file.name, file.size, height * width * _CELL_BYTES, limits.FREE_TABLE_EXPANSION)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, file: File, options: ReadOptions) -> tuple[str, pl.DataFrame]:
+    """The sheet asked for, or the visible one with the most text, and its cells as strings."""
+    names = book.sheet_names
+    if options.sheet is not None:
+        wanted = str(options.sheet)
+        names = [name for name in names if bare(name) == bare(wanted)]
+        names = names or [name for at, name in enumerate(book.sheet_names, 1) if str(at) == wanted]
+    if not names:
+        raise InputError(f'{file.name} has no sheet "{options.sheet}"; its sheets are {listing(book.sheet_names)}')
+    sizes, tables = {}, {}
+    for name in names:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        tables[name] = sheet.to_polars()
+        size = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in tables[name])
+        sizes[name] = bool(size), sheet.visible == "visible", size
+    best = max(names, key=sizes.__getitem__)
+    if others := [name for name in names if name != best and sizes[name][0]]:
+        file.found.guesses["sheet"] = best
+        file.found.notes["sheets"] = f"other sheets, not read: {listing(others)}"
+    return best, tables[best]
+
+
+def _as_shown(column: pl.Series) -> pl.Series:
+    """Excel stores whole numbers as floats, and dates as moments at midnight."""
+    if column.dtype == pl.Float64 and ((column == column.floor()) & (column.abs() < 2**53)).all():
+        return column.cast(pl.Int64)
+    if column.dtype == pl.Datetime and (column == column.dt.truncate("1d")).all():
+        return column.cast(pl.Date)
+    return column.cast(pl.String) if column.dtype == pl.Null else column

@@ -1,0 +1,216 @@
+"""Tables out: each input row with its topics, as CSV, TSV, xlsx, Parquet or JSON Lines."""
+
+import codecs
+import datetime
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from plsakit import storage
+from plsakit.corpus.frames import JSON, as_json, as_text, common_schema, conform
+from plsakit.errors import InputError
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+
+_FORMULA = r"^[\t\r]|^\s*[=+\-@]"
+_NUMBER = r"^\s*[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?\s*$"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
+
+Chunks = Sequence[pl.LazyFrame]
+
+
+def topic_table(
+    rows: pl.DataFrame,
+    shares: np.ndarray,
+    reasons: Sequence[str | None] | pl.Series | None = None,
+    labels: Sequence[str] | None = None,
+    first: int = 0,
+) -> pl.DataFrame:
+    """`rows` with their (rows, topics) `shares`, which are left blank where there is a reason. Topics count from `first`."""
+    reason = pl.Series(reasons, dtype=pl.String) if reasons is not None else pl.Series(dtype=pl.String).clear(len(rows))
+    blank = reason.is_not_null().arg_true()
+    main = pl.Series(shares.argmax(axis=1)).scatter(blank, None)
+    added = {
+        f"topic_{number}": pl.Series(column).cast(pl.Float64).round(6).scatter(blank, None)
+        for number, column in enumerate(np.ascontiguousarray(shares.T), first)
+    }
+    added["main_topic"] = main + first
+    if labels is not None:
+        added["main_topic_label"] = pl.Series(labels, dtype=pl.String).gather(main)
+    added["not_modelled"] = reason
+    taken, prefix = {name.strip().casefold() for name in rows.columns}, ""
+    while any(prefix + name in taken for name in added):
+        prefix += "new_"
+    return pl.DataFrame({column.name: column for column in rows} | {prefix + name: c for name, c in added.items()})
+
+
+def check_output(path: storage.PathLike, inputs: Iterable[storage.PathLike] = ()) -> None:
+    """Refuse a path that `write_table` would refuse. Call it before long work."""
+    storage.check_output(path, inputs)
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"cannot tell a format from the name {path}; end it with one of {', '.join(SUFFIXES)}")
+
+
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    path: storage.PathLike,
+    *,
+    inputs: Iterable[storage.PathLike] = (),
+    raw: bool = False,
+) -> int:
+    """Write a table, or its chunks, in the format that `path` ends with. Returns the number of rows.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula is led by an apostrophe unless `raw`.
+    """
+    check_output(path, inputs)
+    suffix = Path(path).suffix.lower()
+    with storage.atomic_write(path) as scratch, _spooled(table, scratch.parent) as (chunks, height):
+        schema = common_schema(chunk.collect_schema() for chunk in chunks)
+
+        def frames() -> Iterator[pl.DataFrame]:
+            return (conform(chunk.collect(), schema) for chunk in chunks)
+
+        if suffix == ".parquet":
+            pl.concat(pl.defer(lambda c=c: conform(c.collect(), schema), schema=schema) for c in chunks).sink_parquet(
+                scratch
+            )
+        elif suffix == ".jsonl":
+            _write_json_lines(frames(), scratch)
+        elif suffix == ".xlsx":
+            _check_sheet(frames(), height, path)
+            _write_workbook(frames(), list(schema), scratch)
+        else:
+            _write_delimited(frames, scratch, "\t" if suffix == ".tsv" else ",", raw)
+    return height
+
+
+@contextmanager
+def _spooled(table: pl.DataFrame | Iterable[pl.DataFrame], folder: Path) -> Iterator[tuple[Chunks, int]]:
+    """Chunks wait on disk, because a column that only a late one has must still be in the header."""
+    if isinstance(table, pl.DataFrame):
+        yield [_storable(table).lazy()], table.height
+        return
+    with tempfile.TemporaryDirectory(prefix=".plsakit-", dir=folder) as spool:
+        chunks, height = [], 0
+        for number, frame in enumerate(table):
+            with Path(spool, str(number)).open("wb") as file:
+                _storable(frame).write_ipc(file, compression="lz4")
+            chunks.append(pl.scan_ipc(file.name, glob=False))
+            height += frame.height
+        yield chunks or [pl.LazyFrame()], height
+
+
+def _storable(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame({column.name: as_text(column) if column.dtype == pl.Object else column for column in frame})
+
+
+def _write_delimited(frames: Callable[[], Iterator[pl.DataFrame]], path: Path, separator: str, raw: bool) -> None:
+    def cells(column: pl.Series) -> pl.Series:
+        if column.dtype.is_numeric():
+            return column
+        text = as_text(column)
+        if raw or not (formulas := text.str.contains(_FORMULA)).any():
+            return text
+        return ("'" + text).zip_with(formulas & ~text.str.contains(_NUMBER), text)
+
+    def beyond_ascii(frame: pl.DataFrame) -> bool:
+        texts = chain(
+            [pl.Series(frame.columns, dtype=pl.String)], (as_text(c) for c in frame if not c.dtype.is_numeric())
+        )
+        return any(text.str.contains(r"[^\x00-\x7f]").any() for text in texts)
+
+    with path.open("wb") as file:
+        if not raw and any(map(beyond_ascii, frames())):
+            file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
+        for number, frame in enumerate(frames()):
+            if number == 0 and frame.width:
+                names = [name or None for name in cells(pl.Series(frame.columns))]
+                pl.DataFrame([names], orient="row").write_csv(file, include_header=False, separator=separator)
+            columns = {str(at): cells(column) for at, column in enumerate(frame)}
+            pl.DataFrame(columns).write_csv(file, include_header=False, separator=separator)
+
+
+def _write_json_lines(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for frame in frames:
+            if not any(dtype in (JSON, pl.Binary) for dtype in frame.dtypes):
+                frame.write_ndjson(file)
+                continue
+            fields = (json.dumps(column.name) + ":" + pl.lit(as_json(column).fill_null("null")) for column in frame)
+            lines = pl.select("{" + pl.concat_str(fields, separator=",") + "}")
+            lines.write_csv(file, include_header=False, quote_style="never")
+
+
+def _check_sheet(frames: Iterable[pl.DataFrame], height: int, path: storage.PathLike) -> None:
+    """Refuse what Excel cannot hold, which would otherwise be cut off."""
+    way_out = "write .csv, .parquet or .jsonl instead"
+    start = 1
+    for frame in frames:
+        if height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+            raise InputError(f"{path} can hold {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns at most; {way_out}")
+        for column in filter(lambda column: not column.dtype.is_numeric(), frame):
+            text = as_text(column)
+            lengths = text.str.len_chars() + text.str.count_matches(r"[^\x00-\uffff]")  # Excel counts those twice
+            if len(long := (lengths > _CELL_CHARACTERS).arg_true()):
+                raise InputError(
+                    f"{path} can hold {_CELL_CHARACTERS:,} characters in a cell, but row {start + long[0]:,} has"
+                    f" {lengths[long[0]]:,} in {column.name!r}; {way_out}"
+                )
+        start += frame.height
+
+
+def _write_workbook(frames: Iterable[pl.DataFrame], names: list[str], path: Path) -> None:
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(prefix="plsakit-") as folder:
+        book = xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        styles = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss"}
+        styles = {dtype: book.add_format({"num_format": style}) for dtype, style in styles.items()}
+
+        def write_text(row: int, column: int, text: str, style: Any = None) -> None:
+            if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would copy this into the sheet as XML
+                sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+            else:
+                sheet.write_string(row, column, text, style)
+
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(names) - 1, 18)
+        for at, name in enumerate(names):
+            write_text(0, at, name, bold)
+        start = 1
+        for frame in frames:
+            frame = pl.DataFrame({column.name: _for_excel(column) for column in frame})
+            by_type = {pl.String: write_text, pl.Boolean: sheet.write_boolean, pl.Float64: sheet.write_number}
+            writers = [
+                (by_type.get(d.base_type(), sheet.write_datetime), styles.get(d.base_type())) for d in frame.dtypes
+            ]
+            for row, values in enumerate(frame.iter_rows(), start):
+                for at, (value, (write, style)) in enumerate(zip(values, writers, strict=True)):
+                    if value is not None:
+                        write(row, at, value, style)
+            start += frame.height
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError within, such as a full disk
+
+
+def _for_excel(column: pl.Series) -> pl.Series:
+    """A column in a type of Excel's, or as text if that would change a value: it keeps 15 digits and no time zone."""
+    dtype = column.dtype
+    if dtype.is_numeric():
+        numbers = (as_text(column) if dtype == pl.Float32 else column).cast(pl.Float64).fill_nan(None)
+        if (numbers.is_finite() if dtype.is_float() else numbers.abs() < 1e15).all():
+            return numbers
+    elif dtype == pl.Date or (isinstance(dtype, pl.Datetime) and dtype.time_zone is None):
+        if column.cast(pl.Date).is_between(datetime.date(1900, 3, 1), datetime.date.max).all():
+            return column
+    return column if dtype == pl.Boolean else as_text(column)

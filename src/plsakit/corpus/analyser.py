@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Tokenizer = Callable[[str], Iterable[str]]
 
 LONGEST_WORD = 64
-_SAMPLE = 400
+_SAMPLE = 300
 _SHORT_HIRAGANA = re.compile("[\u3040-\u309f]{1,2}")  # what is left of inflections once the stem is cut off
 _WHOLE_WORD_LETTER = re.compile(f"[{words.HAN}\uac00-\ud7af]")
 _ELIDED = re.compile(r"^(?:[cdjlmnst]|qu|(?:jus|lors|puis|quoi)qu|un|(?:a|co|da|de|ne|que|su)ll|quest)'(?=\w\w)")
@@ -69,8 +69,8 @@ class Analyser:
         """An analyser for the language of `texts`, with `stop_words` added to its list and `keep_words` taken out."""
         verbatim = verbatim or tokenizer is not None
         if language is None:
-            rows = np.unique(np.random.default_rng(0).choice(len(texts), min(len(texts), _SAMPLE), replace=False))
-            codes = languages.detect(markup.strip(texts[int(row)][:20_000]).strip() for row in rows)
+            rows = np.random.default_rng(0).choice(len(texts), min(len(texts), _SAMPLE), replace=False)
+            codes = languages.detect(markup.opening(texts[int(row)]) for row in rows)
             codes = codes or (() if verbatim else ("en",))
         else:
             codes = languages.parse(language)
@@ -101,6 +101,8 @@ class Analyser:
         if self.verbatim:
             is_blank = all(unicodedata.category(character)[0] in "PZC" for character in token)
             return None if is_blank or words.normalise(token).casefold() in self.stop_words else token
+        if token.isascii() and token.isalpha() and 1 < len(token) <= LONGEST_WORD:  # most tokens, so kept quick
+            return None if (form := token.lower()) in self.stop_words else form
         if len(token) == 1 and not token.isalnum():  # before normalising, which would spell ™ as "tm"
             return None
         form = words.normalise(token)

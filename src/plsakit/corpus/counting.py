@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from plsakit.corpus import phrases
 from plsakit.corpus.analyser import Analyser
-from plsakit.corpus.stream import GAP, Stream, number, read_forms
+from plsakit.corpus.stream import GAP, Stream, read_forms
 
 if TYPE_CHECKING:
     from plsakit.corpus.stream import Documents
@@ -39,23 +39,16 @@ def count_stream(analyser: Analyser, forms: Stream) -> Counts:
     return Counts(csr_array((ones, ids.take(places), starts), shape=(len(offsets) - 1, len(words))), words, terms)
 
 
-def regroup(matrix: csr_array, columns: np.ndarray, n_columns: int) -> csr_array:
-    """`matrix` with column j added into column `columns[j]`, or dropped if that is GAP; canonical."""
+def regroup(matrix: csr_array, columns: np.ndarray, n_columns: int) -> csr_array | csc_array:
+    """`matrix` with column j added into column `columns[j]`, or dropped if that is GAP. No duplicates, no zeros."""
     indices = columns.take(matrix.indices)
-    data, starts = matrix.data, matrix.indptr
-    if (columns == GAP).any():
-        places = np.flatnonzero(indices != GAP)
-        data, indices, starts = data.take(places), indices.take(places), np.searchsorted(places, starts)
-    starts = starts.astype(matrix.indptr.dtype)
-    grouped = csr_array((data.copy(), indices, starts), shape=(matrix.shape[0], n_columns))
+    data = matrix.data * (indices != GAP)
+    shape = (matrix.shape[0], n_columns)
+    if n_columns == 0:
+        return csr_array(shape, dtype=data.dtype)
+    grouped = csr_array((data, np.maximum(indices, 0, out=indices), matrix.indptr.copy()), shape=shape)
+    grouped.eliminate_zeros()
     if grouped.nnz > n_columns:  # transposing sorts in linear time
         grouped = grouped.tocsc()
     grouped.sum_duplicates()
-    return grouped.tocsr()
-
-
-def by_term(counts: Counts) -> tuple[csr_array, list[str]]:
-    """The counts with one column for each term, and those terms."""
-    terms: dict[str, int] = {}
-    columns = number(counts.terms, terms)
-    return regroup(counts.matrix, columns, len(terms)), list(terms)
+    return grouped

@@ -183,7 +183,7 @@ class Encoder:
         matrix = source.counts
         if len(kept) < len(forms):
             is_kept = np.array([form is not None for form in forms])
-            matrix = regroup(matrix, np.where(is_kept, is_kept.cumsum() - 1, GAP).astype(np.int32), len(kept))
+            matrix = regroup(matrix, np.where(is_kept, is_kept.cumsum() - 1, GAP).astype(np.int32), len(kept)).tocsr()
         return Counts(matrix, kept, self.analyser.terms_of(kept))
 
     def with_vocabulary(self, tally: Tally, options: TextOptions, source: "Source") -> Self:
@@ -191,8 +191,8 @@ class Encoder:
         vocabulary = Vocabulary.choose(tally, options.pruning(prepared=source.counts is not None))
         if len(vocabulary) > 0:
             return dataclasses.replace(self, vocabulary=vocabulary)
-        if tally.documents:
-            cause = f"the limits remove all {len(tally.documents):,}; lower --min-docs or raise --max-share"
+        if n_terms := len(+tally.documents):
+            cause = f"the limits remove all {n_terms:,}; lower --min-docs or raise --max-share"
         elif source.texts is None:
             cause = "it counts nothing but stop words, if anything; --language none keeps those"
         else:
@@ -204,7 +204,6 @@ class Encoder:
         from plsakit.corpus import damping
 
         counts = self.vocabulary.project(draft.counts)
-        counts.eliminate_zeros()
         if self.damped:
             counts = damping.damp(counts)
         reasons: list[str | None] = [None] * len(draft.is_empty)

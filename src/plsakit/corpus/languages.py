@@ -53,7 +53,6 @@ _ADDED = {
     "hi": "अब आज उनसे उन्होंने करके किए क्या क्यों गई गए गयी जाता जाती जाने तथा तुम देने मुझे मेरा मेरी मेरे मैं रही हम हूँ हूं होगा",
     "th": "ครับ ค่ะ คะ ฉัน ดิฉัน ทำ นะ ผม คุณ มัน หรอก จริง ๆ",
 }
-_SAMPLE_CHARACTERS = 600
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "th": "[\u0e00-\u0e7f]", "zh": f"[{words.HAN}]", "ko": "[\uac00-\ud7af]"}
 
 
@@ -93,7 +92,6 @@ def _speakers() -> dict[str, list[str]]:
 
 def _evidence(text: str) -> Counter[str]:
     """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
-    text = text[:_SAMPLE_CHARACTERS]
     tokens = {words.normalise(token).casefold() for token in text.translate(words.SPACING).split()}
     hits = Counter(language for token in tokens for language in _speakers().get(token, ()))
     # A few hits are chance: "cat", "care" and "sale" are stop words in Romanian.

@@ -50,6 +50,11 @@ def strip(text: str) -> str:
     return text
 
 
+def opening(text: str, length: int = 600) -> str:
+    """The first `length` characters of a text that are not markup, found without cleaning all of it."""
+    return " ".join(re.sub(_TAGS, " ", _decode(text[:100_000]))[: 50 * length].split(maxsplit=length))[:length]
+
+
 def strip_all(texts: "pl.Series") -> "pl.Series":
     """`strip` for many texts at once, but for the number of blanks."""
     rows = texts.str.contains(_ENTITY).arg_true()

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from plsakit.corpus.words import SPACING
-from plsakit.kernels.jit import IndicesOut, Offsets, OffsetsOut, kernel
+from plsakit.kernels.jit import Indices, IndicesOut, Offsets, OffsetsOut, kernel
 
 Bytes = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
 BytesOut = Annotated[np.ndarray, types.Array(types.uint8, 1, "C")]
@@ -102,3 +102,25 @@ def _scan(
             n_tokens += 1
         offsets[document + 1] = n_tokens
     return used
+
+
+def expand(
+    ids: np.ndarray, offsets: np.ndarray, tokens: np.ndarray, lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A stream and its offsets, with each piece replaced by its tokens. `tokens` lists `lengths[p]` for each piece p."""
+    stream, moved = np.empty(lengths.take(ids).sum(), np.int32), np.zeros_like(offsets)
+    _expand(ids, offsets, tokens, np.concatenate([[0], lengths.cumsum()]), stream, moved)
+    return stream, moved
+
+
+@kernel
+def _expand(
+    ids: Indices, offsets: Offsets, tokens: Indices, starts: Offsets, stream: IndicesOut, moved: OffsetsOut
+) -> None:
+    n_tokens = 0
+    for document in range(len(offsets) - 1):
+        for at in range(offsets[document], offsets[document + 1]):
+            for token in range(starts[ids[at]], starts[ids[at] + 1]):
+                stream[n_tokens] = tokens[token]
+                n_tokens += 1
+        moved[document + 1] = n_tokens

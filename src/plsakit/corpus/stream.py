@@ -95,15 +95,18 @@ def _scan(analyser: Analyser, texts: "pl.Series") -> Stream:
     """The tokens of one block of texts: the scanner's pieces, of which those beyond ASCII are cut further."""
     import polars as pl
 
-    from plsakit.corpus.scanner import scan
+    from plsakit.corpus.scanner import expand, scan
 
     texts = markup.strip_all(texts)
     ends = texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
     ids, offsets, pieces = scan(texts.str.join("").cast(pl.Binary).item(), ends)
-    if all(map(str.isascii, pieces)):
+    is_wide = ~np.fromiter(map(str.isascii, pieces), bool, len(pieces))
+    if not is_wide.any():
         return Stream(ids, offsets, pieces)
-    parts = _from_lists([piece] if piece.isascii() else analyser.cut(piece) for piece in pieces)
-    lengths = np.diff(parts.offsets).astype(np.int32).take(ids)
-    starts = np.concatenate([[0], lengths.cumsum()])
-    sources = np.repeat(parts.offsets.take(ids) - starts[:-1], lengths) + np.arange(starts[-1])
-    return Stream(parts.ids.take(sources), starts[offsets], parts.words)
+    parts = _from_lists(map(analyser.cut, itertools.compress(pieces, is_wide.tolist())))
+    lengths = np.ones(len(pieces), np.int64)
+    lengths[is_wide] = np.diff(parts.offsets)
+    tokens = np.repeat((~is_wide).cumsum(dtype=np.int32) - 1, lengths)
+    narrow = list(filter(str.isascii, pieces))
+    tokens[np.repeat(is_wide, lengths)] = len(narrow) + parts.ids
+    return Stream(*expand(ids, offsets, tokens, lengths), narrow + parts.words)

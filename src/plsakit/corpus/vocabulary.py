@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -25,26 +26,29 @@ class Tally:
 
     n_documents: int = 0  # that have a term
     documents: Counter[str] = dataclasses.field(default_factory=Counter)  # by term
-    occurrences: Counter[tuple[str, str]] = dataclasses.field(default_factory=Counter)  # by term and form
+    occurrences: Counter[str] = dataclasses.field(default_factory=Counter)  # by form
+    variants: dict[str, str] = dataclasses.field(default_factory=dict)  # the term of each form that is not its own
 
     @classmethod
     def of(cls, counts: "Counts") -> Self:
-        from plsakit.corpus.counting import by_term
+        from plsakit.corpus.counting import regroup
+        from plsakit.corpus.stream import number
 
-        matrix, terms = by_term(counts)
-        matrix.eliminate_zeros()
-        documents = np.bincount(matrix.indices, minlength=len(terms)).tolist()
-        totals = np.bincount(counts.matrix.indices, counts.matrix.data, len(counts.forms)).tolist()
+        matrix, forms, terms = counts
+        columns: dict[str, int] = {}
+        by_term = regroup(matrix, number(terms, columns), len(columns)).tocsc()
         return cls(
             int(np.count_nonzero(np.diff(matrix.indptr))),
-            Counter({term: n for term, n in zip(terms, documents, strict=True) if n}),
-            Counter({(term, form): n for term, form, n in zip(counts.terms, counts.forms, totals, strict=True) if n}),
+            Counter(dict(zip(columns, np.diff(by_term.indptr).tolist(), strict=True))),
+            Counter(dict(zip(forms, matrix.sum(axis=0, dtype=np.float64).tolist(), strict=True))),
+            {form: term for form, term in zip(forms, terms, strict=True) if form != term},
         )
 
     def __iadd__(self, other: Self) -> Self:
         self.n_documents += other.n_documents
         self.documents.update(other.documents)
         self.occurrences.update(other.occurrences)
+        self.variants.update(other.variants)
         return self
 
 
@@ -62,11 +66,10 @@ class Pruning:
         if self.max_share is not None and not 0 < self.max_share <= 1:
             raise InputError(f"max_share is a share of the documents, above 0 and at most 1, not {self.max_share}")
 
-    def keep(self, documents: np.ndarray, n_documents: int) -> np.ndarray:
-        """The positions of the terms to keep, given the number of documents with each, in falling order."""
+    def admits(self, documents: np.ndarray, n_documents: int) -> np.ndarray:
+        """Whether each term is neither too rare nor too common, given the number of documents that have it."""
         kept = documents >= (self.min_docs or _min_docs(documents, n_documents))
-        kept &= documents <= (self.max_share or _max_share(documents[kept], n_documents)) * n_documents
-        return np.flatnonzero(kept)[: self.max_words or MAX_WORDS]
+        return kept & (documents <= (self.max_share or _max_share(documents[kept], n_documents)) * n_documents)
 
 
 KEEP_ALL = Pruning(1, 1.0, 2**31 - 1)
@@ -96,14 +99,16 @@ class Vocabulary:
     @classmethod
     def choose(cls, tally: Tally, pruning: Pruning) -> Self:
         """The terms worth modelling, those in most documents first. It may be empty."""
-        terms = sorted(sorted(tally.documents), key=tally.documents.__getitem__, reverse=True)
-        documents = np.array([tally.documents[term] for term in terms], np.int64)
-        terms = [terms[position] for position in pruning.keep(documents, tally.n_documents).tolist()]
-        best: dict[str, tuple[float, str]] = {}
-        for (term, form), n in tally.occurrences.items():
-            if term not in best or (-n, form) < best[term]:
-                best[term] = (-n, form)
-        return cls(terms, [best[term][1] for term in terms])
+        documents = np.fromiter(tally.documents.values(), np.int64, len(tally.documents))
+        terms = sorted(itertools.compress(tally.documents, pruning.admits(documents, tally.n_documents).tolist()))
+        terms = sorted(terms, key=tally.documents.__getitem__, reverse=True)[: pruning.max_words or MAX_WORDS]
+        shown: dict[str, str] = {}
+        for form in sorted(tally.variants):
+            term = tally.variants[form]
+            rival = shown.get(term, None if term in tally.variants else term)
+            if rival is None or tally.occurrences[form] > tally.occurrences[rival]:
+                shown[term] = form
+        return cls(terms, [shown.get(term, term) for term in terms])
 
     def extended(self, other: Self) -> Self:
         """This vocabulary, with its columns where they are, followed by the terms that only `other` has."""
@@ -123,7 +128,7 @@ class Vocabulary:
         from plsakit.corpus.counting import GAP, regroup
 
         columns = np.array([self.columns.get(term, GAP) for term in counts.terms], np.int32)
-        return regroup(counts.matrix, columns, len(self))
+        return regroup(counts.matrix, columns, len(self)).tocsr()
 
     def state(self) -> dict[str, Any]:
         return {"terms": list(self.terms), "words": None if self.words == self.terms else list(self.words)}

@@ -5,6 +5,8 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from plsakit import models
 from plsakit.corpus.encoder import Corpus, Encoder, TextOptions
 from plsakit.corpus.readers import ReadOptions, Source, read
@@ -52,7 +54,9 @@ def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
 def fit_corpus(
     estimator: Any, source: Source, encoder: Encoder, corpus: Corpus, progress: Callable[[Any], None] | None = None
 ) -> Topics:
-    """Fit `estimator` to a source that has been counted."""
-    estimator.fit(corpus.counts, progress=progress)
-    pairs = Pairs.of(source.ids.to_list(), corpus.counts) if source.pairs else None
+    """Fit `estimator` to a source that has been counted. It sees no empty document, so those cannot sway the fit."""
+    filled = np.flatnonzero(np.diff(corpus.counts.indptr))
+    counts = corpus.counts if len(filled) == len(corpus.parents) else corpus.counts[filled]
+    estimator.fit(counts, progress=progress)
+    pairs = Pairs.of(source.ids.gather(filled).to_list(), counts) if source.pairs else None
     return Topics.of(estimator, encoder, pairs, source, corpus)

@@ -131,7 +131,7 @@ class Topics:
 
     def read_options(self, options: "ReadOptions") -> "ReadOptions":
         """`options`, with the columns that were fitted as the default."""
-        return dataclasses.replace(options, usual_text=self.encoder.text_columns)
+        return dataclasses.replace(options, usual_text=self.encoder.text_columns, usual_pairs=self.encoder.pairs)
 
     def encode(self, source: Any = None, **options: Any) -> "tuple[Source, Corpus]":
         """Read and count `source`, with `ReadOptions` as keywords. None stands for the input that was just fitted."""

@@ -1,0 +1,117 @@
+"""Eight non-zeros of a sparse row at a time, each standing for one row of a dense table.
+
+Eight dot products then share one reduction, and whatever follows (a division, a logarithm) is one vector operation.
+Tables are a multiple of eight columns wide.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from plsakit.kernels.vector import FLOATS, FUSED, INT32, INTS, LANES, call, instruction, lanes_at, spread, vector
+
+group = types.UniTuple(types.CPointer(types.float32), LANES)
+INT64 = ir.IntType(64)
+
+
+def _width(builder: ir.IRBuilder, table: Any) -> ir.Value:
+    return builder.extract_value(table.shape, 1)
+
+
+def _row(builder: ir.IRBuilder, table: Any, index: ir.Value) -> ir.Value:
+    return builder.gep(table.data, [builder.mul(index, _width(builder, table))])
+
+
+class _Columns:
+    """A loop over a table's columns, eight at a time. It runs at least once and is kept from being unrolled."""
+
+    def __init__(self, builder: ir.IRBuilder, table: Any, n_sums: int = 0) -> None:
+        self.builder, self.width, self.n_sums = builder, _width(builder, table), n_sums
+
+    def __enter__(self) -> "_Columns":
+        builder = self.builder
+        before, self.body = builder.block, builder.append_basic_block("columns")
+        builder.branch(self.body)
+        builder.position_at_end(self.body)
+        self.carried = [builder.phi(kind) for kind in (INT64, *[FLOATS] * self.n_sums)]
+        for value in self.carried:
+            value.add_incoming(value.type(None), before)
+        self.at, *self.sums = self.carried
+        return self
+
+    def load(self, row: ir.Value) -> ir.Value:
+        return self.builder.load(lanes_at(self.builder, row, self.at), align=4)
+
+    def __exit__(self, *_: object) -> None:
+        builder = self.builder
+        following = builder.add(self.at, INT64(LANES))
+        for value, update in zip(self.carried, (following, *self.sums), strict=True):
+            value.add_incoming(update, builder.block)
+        after = builder.append_basic_block("columns.end")
+        branch = builder.cbranch(builder.icmp_signed("<", following, self.width), self.body, after)
+        loop = builder.module.add_metadata([ir.MetaDataString(builder.module, builder.function.name + self.body.name)])
+        loop.operands = (loop, builder.module.add_metadata(["llvm.loop.unroll.disable"]))
+        branch.set_metadata("llvm.loop", loop)
+        builder.position_at_end(after)
+
+
+def _multiply_add(builder: ir.IRBuilder, x: ir.Value, y: ir.Value, z: ir.Value) -> ir.Value:
+    return builder.fadd(builder.fmul(x, y, flags=FUSED), z, flags=FUSED)
+
+
+@instruction(vector)
+def load_until(builder: ir.IRBuilder, array: Any, at: ir.Value, end: ir.Value) -> ir.Value:
+    """`array[at : min(at + 8, end)]`, followed by zeros. Nothing past `end` is read."""
+    wanted = builder.icmp_signed("<", INTS(list(range(LANES))), spread(builder, builder.trunc(builder.sub(end, at), INT32)))
+    return call(builder, "llvm.masked.load.v8f32.p0", FLOATS, lanes_at(builder, array.data, at), INT32(4), wanted, FLOATS(None))
+
+
+@instruction(group)
+def rows_at(builder: ir.IRBuilder, table: Any, indices: Any, at: ir.Value, end: ir.Value) -> ir.Value:
+    """The rows `table[indices[at : at + 8]]`. Past `end`, which must be above `at`, the last one is repeated."""
+    slot = cgutils.alloca_once(builder, ir.ArrayType(table.data.type, LANES))
+    places, last = [builder.add(at, INT64(lane)) for lane in range(LANES)], builder.sub(end, INT64(1))
+
+    def fetch(places: list[ir.Value]) -> None:
+        found = (builder.zext(builder.load(builder.gep(indices.data, [place])), INT64) for place in places)
+        builder.store(cgutils.pack_array(builder, [_row(builder, table, index) for index in found]), slot)
+
+    with builder.if_else(builder.icmp_signed("<", places[-1], end), likely=True) as (whole, tail):
+        with whole:
+            fetch(places)
+        with tail:
+            fetch([builder.select(builder.icmp_signed("<", place, end), place, last) for place in places])
+    return builder.load(slot)
+
+
+@instruction(vector)
+def dots(builder: ir.IRBuilder, table: Any, index: ir.Value, rows: ir.Value) -> ir.Value:
+    """The dot product of `table[index]` with each of the eight rows."""
+    own, others = _row(builder, table, index), cgutils.unpack_tuple(builder, rows)
+    with _Columns(builder, table, LANES) as loop:
+        x = loop.load(own)
+        loop.sums = [_multiply_add(builder, x, loop.load(row), s) for row, s in zip(others, loop.sums, strict=True)]
+    sums = loop.sums
+    # Each round adds two vectors' lanes pairwise into one vector, by the shuffles that AVX has instructions for.
+    for low, high in (
+        ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+        ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+        ([0, 1, 2, 3, 12, 13, 14, 15], [4, 5, 6, 7, 8, 9, 10, 11]),
+    ):
+        pairs = zip(sums[::2], sums[1::2], strict=True)
+        sums = [builder.fadd(*(builder.shuffle_vector(x, y, INTS(half)) for half in (low, high))) for x, y in pairs]
+    return sums[0]
+
+
+@instruction(types.void)
+def add_rows(builder: ir.IRBuilder, table: Any, index: ir.Value, weights: ir.Value, rows: ir.Value) -> None:
+    """`table[index] += weights @ rows`."""
+    own, others = _row(builder, table, index), cgutils.unpack_tuple(builder, rows)
+    each = [builder.shuffle_vector(weights, weights, INTS([lane] * LANES)) for lane in range(LANES)]
+    with _Columns(builder, table) as loop:
+        halves = [loop.load(own), builder.fmul(each[0], loop.load(others[0]))]
+        for lane in range(1, LANES):
+            halves[lane // 4 ^ 1] = _multiply_add(builder, each[lane], loop.load(others[lane]), halves[lane // 4 ^ 1])
+        builder.store(builder.fadd(*halves), lanes_at(builder, own, loop.at), align=4)

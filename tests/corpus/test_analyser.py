@@ -23,7 +23,7 @@ def terms(text, language="en", **settings):
         ("ﬁne ＷＩＤＥ co\u00adop\ufefferate Acme™ H₂O", ["fine", "wide", "cooperate", "acme", "h2o"]),
         ("cat—dog\u00a0hen\u200bfox❤\ufe0fowl", ["cat", "dog", "hen", "fox", "owl"]),
         ("one<br />cat<p class='big'>dog</p><!-- note --><input type=text disabled>", ["cat", "dog"]),
-        ("<style>p {color: red}</style>cat<script>if (a<b) run()</script>", ["cat"]),
+        ("<style>p {color: red}</style>cat<script>if (a<b) run('</div>')</SCRIPT><!-- <b>old</b> text -->", ["cat"]),
         ("if height<width and depth>length", ["height", "width", "depth", "length"]),
         ("caf&eacute; &amp;amp; tea&nbsp;cups &lt;br&gt; don&#39;t", ["café", "tea", "cups"]),
         ("see https://example.org/page?q=word, www.example.org or mail jo@example.org", ["see", "mail"]),

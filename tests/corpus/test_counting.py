@@ -17,6 +17,7 @@ BITS = [
     *["cat", "Cats", "DOG", "the", "running", "internationalisation", "internationalization", "new", "york", "5g"],
     *["É", "ß", "İ", "酒店", "の", "อาหาร", "दिल्ली", "\u0301", "\ufeff", "’", "'", "`", "—", "\u00a0", "😀", "\x00"],
     *["<", ">", "<br />", "<a href='x'>", "</", "=", "&", "&amp;", "&eacute;", "&#0;", "@", "a@b.org", "http://"],
+    *["<script>", "</Script>", "<!--", "-->"],
     *[".", ",", "-", "_", "\n", "\x1c", "12", *" " * 20, " new york ", " york new "],
 ]
 

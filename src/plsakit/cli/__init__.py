@@ -11,7 +11,8 @@ import os
 import pkgutil
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -52,14 +53,10 @@ def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        # Ending by an exception lets a half-written output be removed.
-        previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
         try:
-            command(**arguments)
+            with _stopping_on_signals():
+                command(**arguments)
             sys.stdout.flush()
-        except KeyboardInterrupt:
-            say("Interrupted.")
-            raise typer.Exit(130) from None
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (ValueError, OSError, MemoryError) as error:  # scikit-learn reports bad parameters as ValueError too
@@ -67,10 +64,28 @@ def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
                 raise
             say(f"Error: {_describe(error)}")
             raise typer.Exit(1) from None
-        finally:
-            signal.signal(signal.SIGTERM, previous)
 
     return run
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """On Ctrl-C or SIGTERM, unwind, which removes any half-written output, and exit without waiting for threads."""
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        if received:  # whatever the exception now is: compiled libraries turn it into errors of their own
+            say("Interrupted.")
+            os._exit(128 + received[0])
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _describe(error: Exception) -> str:

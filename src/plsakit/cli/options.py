@@ -50,15 +50,9 @@ StopWords = Annotated[
 
 def listed_words(given: list[str] | None) -> list[str]:
     """The words of a repeatable option, each value of which is a file of words or a list with commas."""
-    from plsakit.corpus.readers import read_text
+    from plsakit.corpus.wordlist import resolve
 
-    words = []
-    for value in given or ():
-        names_file = value.endswith((".txt", ".csv")) or "/" in value or (len(value) < 200 and Path(value).is_file())
-        lines = read_text(Path(value)).splitlines() if names_file else [value]
-        cells = [cell for line in lines if not line.startswith("#") for cell in line.replace(";", ",").split(",")]
-        words += [word for cell in cells if (word := cell.strip(' \t"'))]
-    return words
+    return [word for value in given or () for word in resolve(value)]
 
 
 def _wording(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 import Stemmer
 
-from plsakit.corpus import languages, markup, words
+from plsakit.corpus import languages, markup, wordlist, words
 from plsakit.errors import InputError
 from plsakit.storage import require
 
@@ -59,8 +59,8 @@ class Analyser:
         texts: "Sequence[str] | pl.Series",
         *,
         language: str | None = None,
-        stop_words: Iterable[str] = (),
-        keep_words: Iterable[str] = (),
+        stop_words: wordlist.WordList = (),
+        keep_words: wordlist.WordList = (),
         stem: bool = False,
         numbers: bool = False,
         tokenizer: Tokenizer | None = None,
@@ -77,7 +77,7 @@ class Analyser:
         listed = frozenset[str]().union(*map(languages.stop_words, codes))
         if codes and not any(word.isascii() and len(word) > 2 and word.isalpha() for word in listed):
             listed |= languages.stop_words("en")  # English is quoted everywhere, and cannot clash with another script
-        stops = (listed | _keys(stop_words)) - _keys(keep_words)
+        stops = (listed | _keys(stop_words, verbatim)) - _keys(keep_words, verbatim)
         return cls(codes, stops, stem, numbers, frozenset(), verbatim, tokenizer, tokenizer is not None)
 
     def tokens(self, text: str) -> list[str]:
@@ -100,7 +100,7 @@ class Analyser:
         """A token as it is shown, or None if it does not count."""
         if self.verbatim:
             is_blank = all(unicodedata.category(character)[0] in "PZC" for character in token)
-            return None if is_blank or words.normalise(token).casefold() in self.stop_words else token
+            return None if is_blank or words.key(token) in self.stop_words else token
         if token.isascii() and token.isalpha() and 1 < len(token) <= LONGEST_WORD:  # most tokens, so kept quick
             return None if (form := token.lower()) in self.stop_words else form
         if len(token) == 1 and not token.isalnum():  # before normalising, which would spell ™ as "tm"
@@ -191,8 +191,8 @@ class Analyser:
         )
 
 
-def _keys(listed: Iterable[str]) -> frozenset[str]:
-    """A user's list of words as `form` will look them up. "e-mail" stands for its parts too, as the text's would."""
-    entries = re.split(r"[,;\s]+", listed) if isinstance(listed, str) else [entry.strip() for entry in listed]
-    parts = [part for entry in entries for part in entry.translate(words.SPACING).split()]
-    return frozenset(words.normalise(word).casefold() for word in entries + parts) - {""}
+def _keys(listed: wordlist.WordList, verbatim: bool) -> frozenset[str]:
+    """A user's words as `form` will look them up. Unless `verbatim`, "e-mail" is cut in two, as it is in a text."""
+    entries = wordlist.resolve(listed)
+    parts = [] if verbatim else [part for entry in entries for part in entry.translate(words.SPACING).split()]
+    return frozenset(map(words.key, entries + parts)) - {""}

@@ -2,12 +2,12 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from plsakit.corpus import languages, passages
+from plsakit.corpus import languages, passages, wordlist, words
 from plsakit.corpus.analyser import Analyser, Tokenizer
 from plsakit.corpus.vocabulary import KEEP_ALL, Pruning, Tally, Vocabulary
 from plsakit.errors import InputError
@@ -30,8 +30,8 @@ class TextOptions:
     """How input becomes counts. None leaves the choice to the data. docs/text.md describes each."""
 
     language: str | None = None
-    stop_words: Iterable[str] = ()
-    keep_words: Iterable[str] = ()
+    stop_words: wordlist.WordList = ()
+    keep_words: wordlist.WordList = ()
     stem: bool = False
     numbers: bool = False
     phrases: bool = False
@@ -43,6 +43,8 @@ class TextOptions:
     damp: bool | None = None
 
     def __post_init__(self) -> None:
+        for name in ("stop_words", "keep_words"):
+            object.__setattr__(self, name, wordlist.resolve(getattr(self, name)))
         self.pruning()
         if self.passages is not None and self.passages < 10:
             raise InputError(f"passages is a length in words, and must be at least 10, not {self.passages}")
@@ -176,9 +178,10 @@ class Encoder:
         from plsakit.corpus.counting import GAP, Counts, regroup
 
         assert source.counts is not None and source.words is not None
-        if self.pairs and not self.analyser.stop_words:  # an item may have any name, "!!!" too
-            return Counts(source.counts, source.words, source.words)
-        forms = [self.analyser.form(word) for word in source.words]
+        if self.pairs:  # an item may have any name, "!!!" too
+            forms = [None if words.key(item) in self.analyser.stop_words else item for item in source.words]
+        else:
+            forms = [self.analyser.form(word) for word in source.words]
         kept = [form for form in forms if form is not None]
         matrix = source.counts
         if len(kept) < len(forms):
@@ -188,6 +191,9 @@ class Encoder:
 
     def with_vocabulary(self, tally: Tally, options: TextOptions, source: "Source") -> Self:
         """This encoder with the vocabulary that `tally` calls for. `source` may be any chunk of what was tallied."""
+        if self.analyser.stem:  # whoever stops "movie" does not want "movies" in its place
+            unwanted = self.analyser.terms_of([words.key(word) for word in wordlist.resolve(options.stop_words)])
+            tally = dataclasses.replace(tally, documents=tally.documents - Counter(dict.fromkeys(unwanted, 2**62)))
         vocabulary = Vocabulary.choose(tally, options.pruning(prepared=source.counts is not None))
         if len(vocabulary) > 0:
             return dataclasses.replace(self, vocabulary=vocabulary)
@@ -203,7 +209,12 @@ class Encoder:
         """Keep the vocabulary's columns, and flag the rows that are left with nothing."""
         from plsakit.corpus import damping
 
-        counts = self.vocabulary.project(draft.counts)
+        found = draft.counts
+        if draft.texts is not None and self.analyser.verbatim and not self.analyser.needs_tokenizer:
+            # Raw text for a model of tokens or counts, whose words were probably put in lower case.
+            known = self.vocabulary.columns
+            found = found._replace(terms=[term if term in known else words.normalise(term) for term in found.terms])
+        counts = self.vocabulary.project(found)
         if self.damped:
             counts = damping.damp(counts)
         reasons: list[str | None] = [None] * len(draft.is_empty)
@@ -263,14 +274,14 @@ def _refuse_idle_options(source: "Source", options: TextOptions) -> None:
 def _language_of_tokens(source: "Source") -> str:
     """The language of token lists or counts, if they still hold their stop words; else "none"."""
     if source.counts is not None and source.words is not None:
-        words, totals = source.words, source.counts.sum(axis=0, dtype=np.float64)
+        tokens, totals = source.words, source.counts.sum(axis=0, dtype=np.float64)
     else:
         table = _documents(source).head(10_000).explode().drop_nulls().rename("word").value_counts().sort("word")
-        words, totals = table["word"].to_list(), table["count"].to_numpy().astype(np.float64)
+        tokens, totals = table["word"].to_list(), table["count"].to_numpy().astype(np.float64)
     commonest = np.argsort(-totals, kind="stable")[:100]
-    for code in languages.detect([" ".join(words[j] for j in commonest)]):
+    for code in languages.detect([" ".join(tokens[j] for j in commonest)]):
         listed = languages.stop_words(code)
-        stopped = [j for j in commonest if words[j].casefold() in listed]
-        if sum(len(words[j]) > 1 for j in stopped) > 1 and totals[stopped].sum() >= _STOP_WORD_SHARE * totals.sum():
+        stopped = [j for j in commonest if tokens[j].casefold() in listed]
+        if sum(len(tokens[j]) > 1 for j in stopped) > 1 and totals[stopped].sum() >= _STOP_WORD_SHARE * totals.sum():
             return code
     return "none"

@@ -31,7 +31,8 @@ _ADDED = {
     fast gab ganz gar gegenüber geht gerade gibt hätte hätten heute immer je jedoch kaum konnte konnten könnten laut
     lassen lässt mal mehr mehrere müsse müssen mussten nachdem natürlich neben nie oft rund sagt sagte schon sei seien
     seit sogar solle sollen sollten sowie trotz viele vielen vielleicht wann wäre wären warum wegen weitere weiteren
-    wenig weniger wer werde wohl worden wurde wurden zudem zunächst zurück zuvor zwei""",
+    wenig weniger wer werde wohl worden wurde wurden zudem zunächst zurück zuvor zwei demnach ebenfalls ebenso
+    ja jedenfalls könne zufolge zumindest""",
     "fr": """afin ainsi alors après aucun aucune aussi autre autres avant avoir beaucoup bien ça car cela celle celles
     celui cet cette ceux chaque chez comme comment contre déjà depuis deux dit doit donc dont elles encore entre être
     faire fait faut ici ils jamais jusqu là les leurs lors lorsqu lorsque moins ni non où parce pendant peu peut
@@ -47,7 +48,7 @@ _ADDED = {
     своих также является это эта этих""",
     "zh": """一下 一点 一直 一次 一定 不会 不能 不要 不了 不到 不太 不用 也许 其实 再也 已经 应该 非常 特别 比较
     真的 真是 有点 没 没有 太 挺 真 还 还会 还好 只能 可能 觉得 感觉 知道 现在 以后 以前 之后 之前 这是 这种 这家
-    那种 确实 实在 居然 竟然 根本 总是 很多 好多 两个 几个 每次 完全 超 蛮 滴 里 前 次 想""",
+    那种 确实 实在 居然 竟然 根本 总是 很多 好多 两个 几个 每次 完全 超 蛮 滴 里 前 次 想 是不是 本来 刚 完 算""",
     "ja": """ありました いた いて いない かも くる この さん した して しま しまう しまっ しょう
     たい だけ てい でし でしょう とても ない なか ました ませ ません よく られた られて れた れて わけ 私たち""",
     "hi": "अब आज उनसे उन्होंने करके किए क्या क्यों गई गए गयी जाता जाती जाने तथा तुम देने मुझे मेरा मेरी मेरे मैं रही हम हूँ हूं होगा",
@@ -76,7 +77,7 @@ def stop_words(language: str) -> frozenset[str]:
         import stopwordsiso
 
         listed = stopwordsiso.stopwords(language)
-    return frozenset(words.normalise(word).casefold() for word in [*listed, *_ADDED.get(language, "").split()]) - {""}
+    return frozenset(map(words.key, [*listed, *_ADDED.get(language, "").split()])) - {""}
 
 
 @functools.cache
@@ -92,7 +93,7 @@ def _speakers() -> dict[str, list[str]]:
 
 def _evidence(text: str) -> Counter[str]:
     """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
-    tokens = {words.normalise(token).casefold() for token in text.translate(words.SPACING).split()}
+    tokens = {words.key(token) for token in text.translate(words.SPACING).split()}
     hits = Counter(language for token in tokens for language in _speakers().get(token, ()))
     # A few hits are chance: "cat", "care" and "sale" are stop words in Romanian.
     evidence = Counter({language: n for language, n in hits.items() if n >= max(2, len(tokens) / 10)})

@@ -16,17 +16,16 @@ _ATTRIBUTE = rf"""{_SPACE}+{_NAME}{_SPACE}*={_SPACE}*(?:"[^"<]*"|'[^'<]*'|[^ \t\
 _ADDRESS = r"[!#-&(-;=?-Z_a-z~]"
 _TAGS = "|".join(
     [
-        r"<(?:style|STYLE)[^<>]*>[^<]*</(?:style|STYLE)>",
-        r"<(?:script|SCRIPT)[^<>]*>[^<]*(?:<[^/sS][^<]*)*</(?:script|SCRIPT)>",
         r"<![A-Za-z-][^<>]*>|<\?[A-Za-z][^<>]*>",
         # Only attributes with values make a tag, so that "if x<y and z>3" stays prose.
         rf"</?{_NAME}(?:{_ATTRIBUTE}(?:{_SPACE}+{_NAME})*?)*{_SPACE}*/?>",
     ]
 )
+_BLOCKS = [(r"<script[ \t\r\n>]", "</script>"), (r"<style[ \t\r\n>]", "</style>"), ("<!--", "-->")]
 _LINKS = rf"(?:https?://|ftp://|HTTPS?://|Https?://|www\.[A-Za-z0-9]|WWW\.[A-Za-z0-9]){_ADDRESS}*"
 _MAIL = r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]+)+"
 # Each pattern comes with strings of which a text needs one to match, a far quicker test than a search.
-_NOISE = [(_TAGS, ("<",)), (_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
+_ADDRESSES = [(_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
 _ENTITY = r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
 
 
@@ -41,18 +40,33 @@ def _decode(text: str) -> str:
     return re.sub(_ENTITY, _character, text) if "&" in text else text
 
 
-def strip(text: str) -> str:
-    """`text` with its entities decoded and its tags, URLs and mail addresses blanked."""
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _without_html(text: str) -> str:
     text = _decode(text)
-    for pattern, signs in _NOISE:
+    if "<" not in text:
+        return text
+    for opener, closer in _BLOCKS:
+        # Searching only as far as the last closer spares each unclosed opener a walk to the end.
+        if end := max((match.end() for match in re.finditer(f"(?i){closer}", text)), default=0):
+            text = re.sub(f"(?is){opener}.*?{closer}", _blank, text[:end]) + text[end:]
+    return re.sub(_TAGS, _blank, text)
+
+
+def strip(text: str) -> str:
+    """`text` with its entities decoded and its tags, scripts, URLs and mail addresses blanked."""
+    text = _without_html(text)
+    for pattern, signs in _ADDRESSES:
         if any(sign in text for sign in signs):
-            text = re.sub(pattern, lambda match: " " * len(match[0]), text)
+            text = re.sub(pattern, _blank, text)
     return text
 
 
 def opening(text: str, length: int = 600) -> str:
-    """The first `length` characters of a text that are not markup, found without cleaning all of it."""
-    return " ".join(re.sub(_TAGS, " ", _decode(text[:100_000]))[: 50 * length].split(maxsplit=length))[:length]
+    """The first `length` characters of a text that are not HTML, found without cleaning all of a long one."""
+    return " ".join(_without_html(text[:100_000]).split(maxsplit=length))[:length]
 
 
 def strip_all(texts: "pl.Series") -> "pl.Series":
@@ -60,8 +74,10 @@ def strip_all(texts: "pl.Series") -> "pl.Series":
     rows = texts.str.contains(_ENTITY).arg_true()
     if len(rows):
         texts = texts.clone().scatter(rows, [_decode(text) for text in texts.gather(rows)])
-    for pattern, _ in _NOISE:
-        texts = texts.str.replace_all(pattern, " ")
+    blocks = [f"(?is){opener}.*?{closer}" for opener, closer in _BLOCKS]
+    for pattern in [*blocks, _TAGS, _LINKS, _MAIL]:
+        if texts.str.contains(pattern).any():  # replacing copies every text, even when nothing matches
+            texts = texts.str.replace_all(pattern, " ")
     return texts
 
 

@@ -61,11 +61,11 @@ def _tokens(analyser: Analyser, documents: "Documents", n_jobs: int | None) -> I
         import polars as pl
 
         texts = pl.Series(documents, dtype=pl.String)
-        with ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else pl.thread_pool_size()) as pool:
-            try:
-                yield from pool.map(lambda block: _scan(analyser, block), _blocks(texts))
-            finally:
-                pool.shutdown(cancel_futures=True)
+        pool = ThreadPoolExecutor(n_jobs if n_jobs and n_jobs > 0 else pl.thread_pool_size())
+        try:
+            yield from pool.map(lambda block: _scan(analyser, block), _blocks(texts))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for a block to end
 
 
 def _is_small(texts: "Documents") -> bool:

@@ -78,3 +78,8 @@ def normalise(token: str) -> str:
         return token.lower().replace("`", "'").strip("'")
     composed = unicodedata.normalize("NFKC", token.translate(_VISIBLE))
     return composed.replace("İ", "i").lower().strip("'")
+
+
+def key(token: str) -> str:
+    """A token as it is looked up in a list of words, where "Straße" and "STRASSE" are one."""
+    return normalise(token).casefold()

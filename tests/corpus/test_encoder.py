@@ -33,6 +33,13 @@ def test_no_usable_words_names_the_cause(documents, options, cause):
         learn(documents, **options)
 
 
+def test_a_few_texts_get_the_same_counts_by_the_short_way():
+    encoder, _ = learn(["cats and dogs", "a hen"], stem=True)
+    texts = ["Hens, <b>cat</b> and a hen", "", "zebra"]
+    assert encoder.count_few(texts).toarray().tolist() == [[1, 0, 2], [0, 0, 0], [0, 0, 0]]
+    assert (encoder.count_few(texts) != encoder.encode(read(texts)).counts).nnz == 0
+
+
 def test_a_stop_word_takes_its_stem_along():
     assert learn(["movie movies plot"], stem=True, stop_words="movie")[0].vocabulary.words == ["plot"]
 

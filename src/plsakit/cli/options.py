@@ -48,11 +48,14 @@ StopWords = Annotated[
 ]
 
 
-def listed_words(given: list[str] | None) -> list[str]:
-    """The words of a repeatable option, each value of which is a file of words or a list with commas."""
-    from plsakit.corpus.wordlist import resolve
+def listed_words(given: list[str] | None) -> list[str | Path]:
+    """The words and files of a repeatable option, each value of which is a file of words or a list with commas."""
+    from plsakit.corpus import wordlist
 
-    return [word for value in given or () for word in resolve(value)]
+    listed: list[str | Path] = []
+    for value in given or ():
+        listed += wordlist.files(value) or wordlist.resolve(value)
+    return listed
 
 
 def _wording(

@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -41,10 +42,14 @@ class TextOptions:
     max_share: float | None = None
     max_words: int | None = None
     damp: bool | None = None
+    paths: list[Path] = dataclasses.field(default_factory=list, init=False)  # of word lists; no output may replace one
 
     def __post_init__(self) -> None:
         for name in ("stop_words", "keep_words"):
-            object.__setattr__(self, name, wordlist.resolve(getattr(self, name)))
+            given = getattr(self, name)
+            given = list(given) if isinstance(given, Iterator) else given
+            self.paths.extend(wordlist.files(given))
+            object.__setattr__(self, name, wordlist.resolve(given))
         self.pruning()
         if self.passages is not None and self.passages < 10:
             raise InputError(f"passages is a length in words, and must be at least 10, not {self.passages}")
@@ -225,6 +230,14 @@ class Encoder:
     def encode(self, source: "Source", n_jobs: int | None = None) -> Corpus:
         """`source` as counts of the vocabulary's words."""
         return self.finish(self.count(source, n_jobs))
+
+    def count_few(self, texts: object) -> "csr_array | None":
+        """`encode`'s counts in a tenth of the time if `texts` is a short list of strings, as a server has; else None."""
+        if self.passages or self.damped or self.analyser.verbatim or not isinstance(texts, list) or len(texts) > 50:
+            return None
+        if not texts or not all(isinstance(text, str) for text in texts) or sum(map(len, texts)) > 10_000:
+            return None
+        return self.vocabulary.bags(map(self.analyser.terms, texts))
 
     def guesses(self, source: "Source") -> dict[str, str]:
         """The reader's guesses and the language, each under the name of the option that overrides it."""

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -129,6 +129,18 @@ class Vocabulary:
 
         columns = np.array([self.columns.get(term, GAP) for term in counts.terms], np.int32)
         return regroup(counts.matrix, columns, len(self)).tocsr()
+
+    def bags(self, documents: Iterable[Iterable[str]]) -> "csr_array":
+        """`project` for a few lists of terms, such as `Analyser.terms` gives, without the set-up that many repay."""
+        from scipy.sparse import csr_array
+
+        cells: list[tuple[int, int]] = []
+        starts = [0]
+        for terms in documents:
+            cells += sorted(Counter(self.columns[term] for term in terms if term in self.columns).items())
+            starts.append(len(cells))
+        indices, data = np.array(cells, np.int32).reshape(-1, 2).T.copy()
+        return csr_array((data, indices, np.array(starts, np.int32)), shape=(len(starts) - 1, len(self)))
 
     def state(self) -> dict[str, Any]:
         return {"terms": list(self.terms), "words": None if self.words == self.terms else list(self.words)}

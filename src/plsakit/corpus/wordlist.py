@@ -8,19 +8,31 @@ from pathlib import Path
 from plsakit.corpus import languages
 from plsakit.errors import InputError
 
-WordList = Iterable[str] | os.PathLike[str] | None
+WordList = Iterable[str | Path] | os.PathLike[str] | None
+
+
+def is_file(given: str | os.PathLike[str]) -> bool:
+    """Whether `given` is meant as a file's name, so that a missing file is an error and not a stop word."""
+    return not isinstance(given, str) or given.endswith((".txt", ".csv")) or os.path.isfile(given)  # noqa: PTH113
+
+
+def files(given: WordList) -> list[Path]:
+    """The files that a list is read from."""
+    if isinstance(given, str | os.PathLike):
+        return [Path(given)] if is_file(given) else []
+    return [entry for entry in given or () if isinstance(entry, Path)]
 
 
 def resolve(given: WordList) -> list[str]:
-    """The entries of a list. In a file they are set apart by lines, commas or semicolons, and # starts a comment line."""
+    """The entries of a list, set apart by lines, commas or semicolons. In a file, # starts a comment line."""
     if given is None:
         return []
     if not isinstance(given, str | os.PathLike):
-        return [entry.strip() for entry in map(str, given)]
+        return [word for entry in given for word in (resolve(entry) if isinstance(entry, Path) else [str(entry).strip()])]
     text = os.fspath(given)
     if text.lower() in languages.NAMES.values():
         raise InputError(f'"{text}" names a language: give it as the language, or write "{text}," for the word itself')
-    if isinstance(given, os.PathLike) or text.endswith((".txt", ".csv")) or os.path.isfile(text):  # noqa: PTH113
+    if is_file(given):
         from plsakit.corpus.readers import read_text
 
         text = re.sub(r"(?m)^\s*#.*", "", read_text(Path(text)))

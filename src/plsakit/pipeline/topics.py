@@ -155,6 +155,10 @@ class Topics:
 
     def mixtures(self, source: Any = None, **options: Any) -> np.ndarray:
         """P(z|d) for each row of `source`, (rows, topics). A row that is empty or has no known word is NaN."""
+        if not options and (counts := self.encoder.count_few(source)) is not None:
+            mixtures = self.model.transform(counts)
+            mixtures[counts.indptr[1:] == counts.indptr[:-1]] = np.nan
+            return mixtures
         _, corpus = self.encode(source, **options)
         return corpus.by_row(self.fold_in(corpus))
 
@@ -181,11 +185,7 @@ class Topics:
             raise InputError("give either a row of the fitted pairs or the items of a new row")
         if row is not None:
             return self.recommend_all([row], top)[str(row).strip()]
-        from scipy.sparse import csr_array
-
-        from plsakit.corpus.counting import Counts
-
-        counts = self.encoder.vocabulary.project(Counts(csr_array(np.ones((1, len(names)))), names, names))
+        counts = self.encoder.vocabulary.bags([names])
         if counts.nnz == 0:
             raise InputError(f"the model knows none of these items; its own are {', '.join(self.vocabulary[:3])} ...")
         return self._recommendations(self.model.transform(counts), [counts.indices], top)[0]

@@ -33,7 +33,7 @@ def command(
 
     started = time.perf_counter()
     if output:
-        check_output(output, [input])
+        check_output(output, [input, *wording.paths])
     with stage(f"Reading {input}", quiet or input == "-"):
         estimator = make_estimator(model, n_topics, **_parameters(settings or [], seed, jobs))
         source = read(input, reading)

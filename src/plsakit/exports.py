@@ -6,7 +6,9 @@ import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ _FORMULA = r"^[\t\r]|^\s*[=+\-@]"
 _NUMBER = r"^\s*[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?\s*$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
-Chunks = Sequence[pl.LazyFrame]
+Chunks = Sequence[Callable[[], pl.DataFrame]]  # each loads its rows when called
 
 
 def topic_table(
@@ -33,7 +35,7 @@ def topic_table(
     labels: Sequence[str] | None = None,
     first: int = 0,
 ) -> pl.DataFrame:
-    """`rows` with their (rows, topics) `shares`, which are left blank where there is a reason. Topics count from `first`."""
+    """`rows` with their (rows, topics) `shares`, left blank where there is a reason. Topics count from `first`."""
     reason = pl.Series(reasons, dtype=pl.String) if reasons is not None else pl.Series(dtype=pl.String).clear(len(rows))
     blank = reason.is_not_null().arg_true()
     main = pl.Series(shares.argmax(axis=1)).scatter(blank, None)
@@ -71,28 +73,27 @@ def write_table(
     """
     check_output(path, inputs)
     suffix = Path(path).suffix.lower()
-    with storage.atomic_write(path) as scratch, _spooled(table, scratch.parent) as (chunks, height):
-        schema = common_schema(chunk.collect_schema() for chunk in chunks)
-
-        def frames() -> Iterator[pl.DataFrame]:
-            return (conform(chunk.collect(), schema) for chunk in chunks)
-
+    with storage.atomic_write(path) as scratch, _spooled(table, scratch.parent) as (stored, height):
+        schema = common_schema(chunk.collect_schema() for chunk in stored)
+        chunks = [partial(_load, chunk, schema) for chunk in stored]
         if suffix == ".parquet":
-            pl.concat(pl.defer(lambda c=c: conform(c.collect(), schema), schema=schema) for c in chunks).sink_parquet(
-                scratch
-            )
+            pl.concat(pl.defer(chunk, schema=schema) for chunk in chunks).sink_parquet(scratch)
         elif suffix == ".jsonl":
-            _write_json_lines(frames(), scratch)
+            _write_json_lines(chunks, scratch)
         elif suffix == ".xlsx":
-            _check_sheet(frames(), height, path)
-            _write_workbook(frames(), list(schema), scratch)
+            _check_sheet(chunks, height, path)
+            _write_workbook(chunks, list(schema), scratch)
         else:
-            _write_delimited(frames, scratch, "\t" if suffix == ".tsv" else ",", raw)
+            _write_delimited(chunks, scratch, "\t" if suffix == ".tsv" else ",", raw)
     return height
 
 
+def _load(chunk: pl.LazyFrame, schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    return conform(chunk.collect(), schema)
+
+
 @contextmanager
-def _spooled(table: pl.DataFrame | Iterable[pl.DataFrame], folder: Path) -> Iterator[tuple[Chunks, int]]:
+def _spooled(table: pl.DataFrame | Iterable[pl.DataFrame], folder: Path) -> Iterator[tuple[list[pl.LazyFrame], int]]:
     """Chunks wait on disk, because a column that only a late one has must still be in the header."""
     if isinstance(table, pl.DataFrame):
         yield [_storable(table).lazy()], table.height
@@ -111,7 +112,7 @@ def _storable(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({column.name: as_text(column) if column.dtype == pl.Object else column for column in frame})
 
 
-def _write_delimited(frames: Callable[[], Iterator[pl.DataFrame]], path: Path, separator: str, raw: bool) -> None:
+def _write_delimited(chunks: Chunks, path: Path, separator: str, raw: bool) -> None:
     def cells(column: pl.Series) -> pl.Series:
         if column.dtype.is_numeric():
             return column
@@ -127,9 +128,9 @@ def _write_delimited(frames: Callable[[], Iterator[pl.DataFrame]], path: Path, s
         return any(text.str.contains(r"[^\x00-\x7f]").any() for text in texts)
 
     with path.open("wb") as file:
-        if not raw and any(map(beyond_ascii, frames())):
+        if not raw and any(map(beyond_ascii, map(call, chunks))):
             file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
-        for number, frame in enumerate(frames()):
+        for number, frame in enumerate(map(call, chunks)):
             if number == 0 and frame.width:
                 names = [name or None for name in cells(pl.Series(frame.columns))]
                 pl.DataFrame([names], orient="row").write_csv(file, include_header=False, separator=separator)
@@ -137,9 +138,9 @@ def _write_delimited(frames: Callable[[], Iterator[pl.DataFrame]], path: Path, s
             pl.DataFrame(columns).write_csv(file, include_header=False, separator=separator)
 
 
-def _write_json_lines(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_json_lines(chunks: Chunks, path: Path) -> None:
     with path.open("wb") as file:
-        for frame in frames:
+        for frame in map(call, chunks):
             if not any(dtype in (JSON, pl.Binary) for dtype in frame.dtypes):
                 frame.write_ndjson(file)
                 continue
@@ -148,11 +149,11 @@ def _write_json_lines(frames: Iterable[pl.DataFrame], path: Path) -> None:
             lines.write_csv(file, include_header=False, quote_style="never")
 
 
-def _check_sheet(frames: Iterable[pl.DataFrame], height: int, path: storage.PathLike) -> None:
+def _check_sheet(chunks: Chunks, height: int, path: storage.PathLike) -> None:
     """Refuse what Excel cannot hold, which would otherwise be cut off."""
     way_out = "write .csv, .parquet or .jsonl instead"
     start = 1
-    for frame in frames:
+    for frame in map(call, chunks):
         if height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
             raise InputError(f"{path} can hold {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns at most; {way_out}")
         for column in filter(lambda column: not column.dtype.is_numeric(), frame):
@@ -166,7 +167,7 @@ def _check_sheet(frames: Iterable[pl.DataFrame], height: int, path: storage.Path
         start += frame.height
 
 
-def _write_workbook(frames: Iterable[pl.DataFrame], names: list[str], path: Path) -> None:
+def _write_workbook(chunks: Chunks, names: list[str], path: Path) -> None:
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(prefix="plsakit-") as folder:
@@ -186,7 +187,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], names: list[str], path: Path
         for at, name in enumerate(names):
             write_text(0, at, name, bold)
         start = 1
-        for frame in frames:
+        for frame in map(call, chunks):
             frame = pl.DataFrame({column.name: _for_excel(column) for column in frame})
             by_type = {pl.String: write_text, pl.Boolean: sheet.write_boolean, pl.Float64: sheet.write_number}
             writers = [
@@ -210,7 +211,7 @@ def _for_excel(column: pl.Series) -> pl.Series:
         numbers = (as_text(column) if dtype == pl.Float32 else column).cast(pl.Float64).fill_nan(None)
         if (numbers.is_finite() if dtype.is_float() else numbers.abs() < 1e15).all():
             return numbers
-    elif dtype == pl.Date or (isinstance(dtype, pl.Datetime) and dtype.time_zone is None):
-        if column.cast(pl.Date).is_between(datetime.date(1900, 3, 1), datetime.date.max).all():
-            return column
+    is_date = dtype == pl.Date or (isinstance(dtype, pl.Datetime) and dtype.time_zone is None)
+    if is_date and column.cast(pl.Date).is_between(datetime.date(1900, 3, 1), datetime.date.max).all():
+        return column
     return column if dtype == pl.Boolean else as_text(column)

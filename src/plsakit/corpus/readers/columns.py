@@ -10,8 +10,9 @@ from plsakit.corpus.frames import JSON, TOKENS, as_text
 from plsakit.errors import InputError
 
 TEXT_NAMES = frozenset(
-    "text texts body content contents document documents doc review reviews comment comments abstract message tweet"
-    " sentence article description feedback response answer query question tokens fulltext reviewtext".split()
+    {"text", "texts", "fulltext", "body", "content", "contents", "document", "documents", "doc", "article", "abstract"}
+    | {"review", "reviews", "reviewtext", "comment", "comments", "feedback", "response", "answer", "description"}
+    | {"message", "tweet", "sentence", "query", "question", "tokens"}
 )
 ID_NAMES = ("_id", "id", "docid", "docno", "documentid", "queryid", "qid", "uid", "uuid")  # the surest first
 
@@ -19,7 +20,7 @@ _SAMPLE_ROWS = 5000
 _CLEAR_LEAD = 4  # times as much text as any other column
 # Two words, or a run in a script that puts no spaces between its words.
 _PROSE = r"\p{L}[\p{M}\p{P}]*\s+\p{P}*\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{3}"
-_DATE = r"^\w{3},? \w+ \w+ (\d{4} )?\d\d:\d\d"  # "Mon Jan 02 15:04:05", whose two words are no prose
+_TIME = r"^.{0,25}\d:\d\d.{0,20}$"  # as in "Mon Jan 02 15:04:05 PST", whose words are no prose
 
 
 def bare(name: str) -> str:
@@ -84,7 +85,9 @@ def _prose_bytes(column: pl.Series) -> int:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return 0
     values = column.cast(pl.String).drop_nulls().unique()
-    return int(values.filter(values.str.contains(_PROSE) & ~values.str.contains(_DATE)).str.len_bytes().sum())
+    sizes = values.filter(values.str.contains(_PROSE) & ~values.str.contains(_TIME)).str.len_bytes()
+    are_labels = len(values) * 5 < column.count() and (sizes < 16).all()
+    return 0 if are_labels else int(sizes.cast(pl.Int64).sum())
 
 
 def guess_id(rows: pl.DataFrame, taken: Sequence[str]) -> str | None:

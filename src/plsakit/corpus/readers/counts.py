@@ -34,7 +34,8 @@ def read_coordinates(file: File, options: ReadOptions) -> Iterator[sp.csr_array]
     banner = block.lstrip()[:200].partition(b"\n")[0].lower().split() if block.lstrip()[:2] == b"%%" else []
     if {b"array", b"complex", b"skew-symmetric"} & {*banner}:
         raise InputError(f"{file.name} is not a sparse matrix of counts; save it in Matrix Market's coordinate form")
-    sizes, at = [], 0
+    sizes: list[int] = []
+    at = 0
     while len(sizes) < 3:
         if not (number := _HEADER_NUMBER.match(block, at)):
             raise InputError(f"{file.name} must start with its numbers of documents, words and counts")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from plsakit.corpus.readers import limits
-from plsakit.corpus.readers.dialect import Dialect, Record, find_dialect, records, split_lines
+from plsakit.corpus.readers.dialect import SEPARATOR_LINE, Dialect, Record, find_dialect, records, split_lines
 from plsakit.corpus.readers.header import SAMPLE_ROWS, column_names, find_layout
 from plsakit.corpus.readers.options import Findings, ReadOptions, character_name
 from plsakit.corpus.readers.stream import File
@@ -26,6 +26,8 @@ def read_delimited(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
 
     blocks = (block for _, block in file.blocks())
     data, lines, sample = _first_rows(file, blocks, dialect, SAMPLE_ROWS + (options.skip or 0))
+    if lines and SEPARATOR_LINE.match(lines[0]):
+        sample[0].cells.clear()
     skip, has_header = find_layout([record.cells for record in sample], options, file.found)
     header, body = sample[skip].cells if has_header else [], sample[skip + has_header :]
     names = _names(header, [record.cells for record in body], file.name)

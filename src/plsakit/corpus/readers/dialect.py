@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +11,10 @@ from plsakit.corpus.readers import limits
 from plsakit.corpus.readers.header import is_name
 from plsakit.corpus.readers.options import ReadOptions
 
+SEPARATOR_LINE = re.compile(r'"?sep=([!#-~\t])"?[ ]*[\r\n]')  # a first line that tells Excel the separator
+
 _SEPARATORS = "\t;|,"  # the rarest in prose first, to win ties
+_QUOTED_LINE = re.compile(r'^"(?:[^"]++|"")*+"\r?$', re.MULTILINE)
 _NO_SEPARATOR = "\uffff"  # not a character, so in no text
 
 
@@ -67,61 +71,79 @@ def _unquoted(cell: str, quote: str) -> str:
     return whole[1:-1] if whole.count(quote) == 2 and whole[0] == whole[-1] == quote else cell
 
 
-def find_dialect(sample: str, options: ReadOptions, agreement: float = 0.5) -> Dialect:
-    """The dialect under which the most lines form rows of one width.
+def find_dialect(sample: str, options: ReadOptions, strict: bool = False) -> Dialect:
+    """The dialect under which the most lines form rows of one width, or one with no separator if they form no table.
 
-    It has no separator unless that share of the lines reaches `agreement`, or the first line is plainly a header.
+    `strict` asks for more evidence, for a file whose name does not say that it is a table.
     """
     lines = [line for line in split_lines(sample)[:1000] if len(line) < 50_000]
     sample = "".join(lines)
-    separators = [s for s in _SEPARATORS if s in sample] if options.separator is None else [options.separator]
+    declared = SEPARATOR_LINE.match(sample)
+    given = declared[1] if declared and options.separator is None else options.separator
+    unquoted = _QUOTED_LINE.sub("", sample) if options.quote is None else sample
     candidates = [
         Dialect(separator, quote, backslash, padded)
-        for separator in separators
-        for quote in (('"', "'", "") if options.quote is None else (options.quote,))
+        for separator in filter(unquoted.__contains__, _SEPARATORS if given is None else given)
+        for quote in (('"', "'", "") if options.quote is None else [options.quote])
         for backslash in (False, True)
         for padded in (False, True)
         if quote != separator
         and (quote != "'" or options.quote or separator + quote in sample or quote + separator in sample)
-        and (not backslash or quote and "\\" + quote in sample)
-        and (not padded or quote and f"{separator} {quote}" in sample)
+        and (not backslash or (quote and "\\" + quote in sample))
+        and (not padded or (quote and f"{separator} {quote}" in sample))
     ]
-    fits = {dialect: _fit(lines, dialect, agreement) for dialect in candidates}
+    fits = {dialect: _fit(lines[bool(declared) :], dialect, strict) for dialect in candidates}
     best = max(fits, key=fits.__getitem__, default=None)
-    if best is not None and (fits[best][0] or options.separator):
+    if best is not None and fits[best].is_table:
         return best
-    return Dialect(quote='"' if options.quote is None else options.quote)
+    return Dialect(given or "", '"' if options.quote is None else options.quote)
 
 
-def _fit(lines: list[str], dialect: Dialect, agreement: float) -> tuple[float, ...]:
-    """Whether the lines are a table in this dialect, then how well they fit it; larger is better."""
-    rows = [record for record in records(lines, dialect, last=False) if any(map(str.strip, record.cells))]
-    wide = [record for record in rows if len(record.cells) > 1]
-    if not wide:
-        return (False,)
-    width = Counter(len(record.cells) for record in wide).most_common(1)[0][0]
-    regular = [record for record in wide if len(record.cells) == width and not record.stray_quote]
-    top = regular[0] if regular else wide[0]
-    titles = [record for record in rows[:10] if record.start < top.start]
-    titles = titles if len(titles) < min(10, len(regular)) else []
-    # Counted in lines, so that one cell of many lines weighs as much as the broken rows that it would otherwise make.
-    size = sum(row.stop - row.start for row in rows[len(titles) :] if row.cells)
+class _Fit(NamedTuple):
+    """How well lines suit a dialect. Larger is better, and earlier fields count for more."""
+
+    is_table: bool = False
+    score: float = 0
+    unlike_prose: bool = False
+    rows: int = 0
+
+
+def _fit(lines: list[str], dialect: Dialect, strict: bool) -> _Fit:
+    rows = [row for row in records(lines, dialect, last=False) if any(map(str.strip, row.cells))]
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    if not widths:
+        return _Fit()
+    width = widths.most_common(1)[0][0]
+    regular = [row for row in rows if len(row.cells) == width and not row.stray_quote]
+    if not regular:
+        return _Fit()
+    titles = rows.index(regular[0])
+    # Counted in lines, so that a cell of many lines weighs as much as the broken rows that it would otherwise make.
+    size = sum(row.stop - row.start for row in rows[titles if titles <= min(10, len(regular)) else 0 :])
     share = sum(row.stop - row.start for row in regular) / size
-    punctuation = dialect.separator in ",;" and all(cell[:1] == " " for cell in top.cells[1:])
-    named = rows[0] is wide[0] and all(is_name(cell.strip()) for cell in rows[0].cells if cell)
-    if named and not lines[rows[0].start].count(dialect.separator + " "):
-        is_table = share >= agreement or agreement <= 0.5
-    elif punctuation or dialect.padded:
-        lone_header = rows[0] is not wide[0] and len(rows[0].cells[0].split()) == 1
-        short_column = any(all(len(row.cells[at].split()) <= 1 for row in regular) for at in range(width))
-        is_table = share >= 0.9 and not lone_header and (short_column or all(is_name(c.strip()) for c in top.cells))
+
+    first = rows[0]
+    has_header = len(first.cells) > 1 and _all_names(first) and dialect.separator + " " not in lines[first.start]
+    spaced = dialect.padded or all(cell.startswith(" ") for cell in regular[0].cells[1:])
+    like_prose = spaced and dialect.separator in ",;" and not has_header
+    if like_prose:
+        # Sentences can all have one comma, but a table also has a header, or a column of single words.
+        one_name = len(first.cells) == 1 and len(first.cells[0].split()) == 1 and rows[1].start == first.stop
+        columns = zip(*(row.cells for row in regular), strict=True)
+        has_keys = any(all(len(cell.split()) <= 1 for cell in column) for column in columns)
+        is_table = share >= 0.9 and not one_name and (has_keys or _all_names(regular[0])) and len(rows) > 9 * strict
     else:
-        is_table = share >= agreement
-    # Under the wrong quoting, cells that are wholly quoted keep their marks.
-    marked = sum(
-        len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "\"'"
-        for row in regular
-        for cell in map(str.strip, row.cells)
-    )
-    quoting = -1.0 if marked * 2 >= len(regular) else 0.0
-    return is_table, share + (0.5 if named and not punctuation else 0), not punctuation, len(regular), quoting
+        is_table = share >= (0.9 if strict else 0 if has_header else 0.5)
+    score = share + 0.5 * (has_header and not titles) - 0.5 * _still_quoted(regular)
+    return _Fit(is_table, score, not like_prose, len(regular))
+
+
+def _all_names(row: Record) -> bool:
+    return all(is_name(cell.strip()) for cell in row.cells)
+
+
+def _still_quoted(rows: list[Record]) -> float:
+    """The share of rows with a cell that keeps its enclosing quotes, as under the wrong quoting."""
+    marks = [{cell[0] for cell in map(str.strip, row.cells) if len(cell) > 1 and cell[0] == cell[-1]} for row in rows]
+    double, single = (sum(quote in found for found in marks) / len(rows) for quote in "\"'")
+    return double + (single >= 0.5)  # a few cells in apostrophes are just text

@@ -119,7 +119,7 @@ def _find_roles(rows: Any, options: ReadOptions, found: Findings) -> _Roles:
         if rows.width > 1:
             found.guesses["text"] = listing(text)
     if options.id is not None:
-        return _Roles(text, *named(options.id))
+        return _Roles(text, named(options.id)[0])
     if found.id is None and (guess := guess_id(rows, taken=text)) is not None:
         found.id = found.guesses["id"] = guess
     return _Roles(text, found.id)

@@ -40,8 +40,7 @@ def read_folder(folder: Path, options: ReadOptions, found: Findings) -> Iterator
     formats = {path: options.format or _format_of(path, options) for path in main}
     chosen = [path for path, name in formats.items() if options.format or name not in ("lines", None)]
     chosen = [path for path in chosen if formats[path] not in COUNT_FORMATS] or chosen  # text says more than counts
-    if len(chosen) < len(paths):
-        found.guesses["files"] = listing((path.name for path in chosen), most=3)
+    found.guesses["files"] = listing((path.name for path in chosen), most=3)
     yield from read_shards(chosen, options, found)
     used = set(found.paths)
     _note_unread([name for path, name in zip(paths, names, strict=True) if path not in used], found)
@@ -89,7 +88,6 @@ def _format_of(path: Path, options: ReadOptions) -> str | None:
 
 def _documents(paths: list[Path], names: list[str], options: ReadOptions, found: Findings) -> Iterator[pl.DataFrame]:
     found.id, found.text = "file", ("text",)
-    found.paths.extend(path for path in paths if content_suffix(path.name) not in SUFFIXES)
     nested, unread = any("/" in name for name in names), []
     texts: dict[str, str] = {}
     size = 0
@@ -98,6 +96,7 @@ def _documents(paths: list[Path], names: list[str], options: ReadOptions, found:
             with suppress(NotText):
                 texts[name] = check_text(File(path, options.encoding, found).text(), name)
                 size += len(texts[name])
+                found.paths.append(path)
         if name not in texts:
             unread.append(name)
             _note_unread(unread, found)

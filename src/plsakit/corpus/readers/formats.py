@@ -77,7 +77,7 @@ def find_format(file: File, options: ReadOptions) -> str:
     if _LDAC.match(head):
         return "ldac"
     has_header = bare(head.partition("\n")[0][:50].strip('"')) in TEXT_NAMES
-    is_table = "\n" in head.rstrip() and find_dialect(head, options, agreement=0.9).separator
+    is_table = "\n" in head.rstrip() and find_dialect(head, options, strict=True).separator
     return "csv" if is_table or (has_header and file.suffix != ".txt") else "lines"
 
 

@@ -13,7 +13,18 @@ Row = Sequence[str]
 
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 30
-_KNOWN_NAMES = TEXT_NAMES | {*ID_NAMES, "title", "label", "date", "name", "category", "user", "item", "count"}
+_KNOWN_NAMES = TEXT_NAMES | {
+    *ID_NAMES,
+    "title",
+    "label",
+    "date",
+    "timestamp",
+    "name",
+    "category",
+    "user",
+    "item",
+    "count",
+}
 _NUMBER_OR_DATE = re.compile(r"[^\w]{0,3}\d[\d\W]*(T[\d\W]+Z?)?")
 
 
@@ -79,10 +90,11 @@ def _evidence(cell: str, values: list[str]) -> float:
     """Positive if a cell looks like the name of the values below it, and negative if it looks like one more of them."""
     if not cell:
         return 0
-    counts = Counter(values)
-    if bare(cell) in _KNOWN_NAMES and counts[cell] < 2:
+    counts = Counter(value[:200].casefold() for value in values)
+    repeats = counts[cell[:200].casefold()]
+    if bare(cell[:200]) in _KNOWN_NAMES and repeats * 10 < max(len(values), 20):
         return 3
-    if cell in counts:
+    if repeats:
         return -1
     if not values:
         return 0
@@ -92,14 +104,14 @@ def _evidence(cell: str, values: list[str]) -> float:
     if numeric > 0.8:
         return 1
     if sum(count == 1 for count in counts.values()) * 10 < len(values):  # a few categories, and this is none of them
-        return 1
-    if cell.endswith(("?", "？")) and sum(value.endswith(("?", "？")) for value in values) * 5 < len(values):
+        return 0.45
+    if cell.endswith(("?", "？")) and sum(value.endswith(("?", "？")) for value in values) * 20 < len(values):
         return 0.5  # a survey's question
     lengths = [len(value) for value in values]
     if statistics.median(lengths) < 12 and all(any(map(str.isdigit, value)) for value in values):  # codes
         return -1 if any(map(str.isdigit, cell)) else 1
     if not is_name(cell):
-        return -0.5
+        return -0.9 if len(cell.encode()) > 80 else -0.5
     shorter = sum(length <= len(cell) + 2 for length in lengths) / len(lengths)
     return 0.75 if shorter < 0.05 else -0.25 if " " in cell and shorter > 0.2 else 0
 

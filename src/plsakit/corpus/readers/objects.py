@@ -77,6 +77,6 @@ def _from_pandas(frame: Any, found: Findings) -> pl.DataFrame:
 def _from_pandas_column(column: Any) -> pl.Series:
     if column.dtype != object:
         with suppress(ImportError, TypeError, ValueError):  # most types need PyArrow, which may be absent
-            return pl.from_pandas(column.rename("values"))
+            return pl.from_pandas(column.to_frame("values"))["values"]
     values = zip(column.tolist(), column.isna().tolist(), strict=True)
     return series_of([None if missing else v.tolist() if isinstance(v, np.ndarray) else v for v, missing in values])

@@ -20,6 +20,7 @@ _FEWEST_KEYS = 10  # fewer are labels, such as "positive" and "negative"
 
 def guess_pairs(rows: pl.DataFrame) -> tuple[str, ...]:
     """The columns of a table that is just two short, repeating keys and perhaps a count."""
+    rows = rows[[column.name for column in rows if column.count()]]
     if rows.width not in (2, 3) or any(bare(name) in TEXT_NAMES for name in rows.columns):
         return ()
     for column in rows.get_columns()[:2]:
@@ -43,7 +44,7 @@ def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> 
 
     from plsakit.corpus.readers.counts import checked
 
-    row, item = (as_keys(rows[name]) for name in columns[:2])
+    row, item = (as_keys(rows[name]).str.normalize("NFC") for name in columns[:2])
     counts = _numbers(rows[columns[2]]) if len(columns) == 3 else pl.ones(rows.height, eager=True)
     complete = row.is_not_null() & item.is_not_null()
     if len(bad := (complete & ~(counts.is_finite() & (counts >= 0)).fill_null(False)).arg_true()):
@@ -64,15 +65,15 @@ def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> 
 
 def as_keys(column: pl.Series) -> pl.Series:
     """Values as names, blank ones null. 7.0 is "7", since one blank turns a pandas column of ids into floats."""
-    keys = as_text(column).str.strip_chars()
-    return (keys.str.strip_suffix(".0") if column.dtype.is_float() else keys).replace("", None)
+    keys = as_text(column).str.strip_chars().replace("", None)
+    return keys.str.strip_suffix(".0") if keys.str.contains(r"^\d+\.0$").all() else keys
 
 
 def _numbers(column: pl.Series) -> pl.Series:
     """Counts as numbers, null where unreadable. "1,234" and "1.234" are null if they could be 1234 or a fraction."""
     if column.dtype.is_numeric():
         return column.cast(pl.Float64)
-    text = as_text(column).str.replace_all(r"[\s'’]", "")
+    text = as_text(column).str.normalize("NFKC").str.replace_all(r"[\s'’]", "")
     for mark in (",", "."):
         marked = text.filter(text.str.contains(mark, literal=True))
         if len(marked) and marked.str.contains(rf"^[1-9]\d{{0,2}}(\{mark}\d{{3}})+$").all():

@@ -68,7 +68,7 @@ def rows_in(value: Any, name: str) -> Sequence[Any]:
     if _all(value.get("data"), list) and _all(value.get("columns"), str):  # pandas' "split"
         return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
     lists = [item for item in items if isinstance(item, list) and item]
-    if len(lists) == len(items) > 1 and len(set(map(len, lists))) == 1 and not any(_all(c, dict) for c in lists):
+    if len(lists) == len(items) and len(set(map(len, lists))) == 1 and not any(_all(c, dict) for c in lists):
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]  # a list for each column
     if _all(items, dict) and items[0] and all(str(key).isdigit() for key in items[0]):  # pandas' default
         return [{column: cells.get(key) for column, cells in value.items()} for key in items[0]]

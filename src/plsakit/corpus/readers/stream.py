@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -53,10 +54,10 @@ class File:
         self._inner_name = path.name
         try:
             if path == STANDARD_INPUT:
-                self._spool = _spooled(sys.stdin.buffer)
+                self._keep(sys.stdin.buffer)
             elif path.is_fifo():
                 with path.open("rb") as pipe:
-                    self._spool = _spooled(pipe)
+                    self._keep(pipe)
             with self.open() as raw:
                 self._magic, self.size = raw.read(10), raw.seek(0, os.SEEK_END)
         except OSError as error:
@@ -75,7 +76,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The bytes as stored."""
-        with self.path.open("rb") if self._spool is None else open(os.dup(self._spool.fileno()), "rb") as raw:
+        with self.path.open("rb") if self._spool is None else os.fdopen(os.dup(self._spool.fileno()), "rb") as raw:
             raw.seek(0)
             yield raw
 
@@ -101,6 +102,13 @@ class File:
                 limits.check_row(self.name, line, len(rest))
         if rest:
             yield line, rest
+
+    def _keep(self, pipe: IO[bytes]) -> None:
+        """A pipe can be read only once, so it is copied to a nameless file."""
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+        shutil.copyfileobj(pipe, self._spool)
+        self._spool.flush()
 
     def _look_in_archive(self) -> None:
         with self._unpacking(), self.open() as raw, zipfile.ZipFile(raw) as archive:
@@ -208,10 +216,3 @@ def content_suffix(name: str) -> str:
 def first_line(error: BaseException) -> str:
     """A library's complaint, short enough to quote in ours."""
     return " ".join(str(error).strip().partition("\n")[0].split())[:150] or type(error).__name__
-
-
-def _spooled(pipe: IO[bytes]) -> IO[bytes]:
-    spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its File)
-    shutil.copyfileobj(pipe, spool)
-    spool.flush()
-    return spool

@@ -1,5 +1,6 @@
 """Excel workbooks. Numbers and dates keep their types."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -20,6 +21,8 @@ _CELL_BYTES = 32
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]+"[^>/]{0,100}>')  # beyond column Z, and not empty
 _FAR_ROW = re.compile(rb'row r="([0-9]{4,12})"')
 
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # or it warns of every blank column
+
 
 def read_workbook(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
     try:
@@ -36,7 +39,8 @@ def read_workbook(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
             f"{file.name} is damaged, locked or not a workbook ({first_line(error)}); save it again as .xlsx"
         ) from None
     names = column_names(sample[skip] if has_header else [], rows.width)
-    rows = pl.DataFrame({name: _as_shown(column) for name, column in zip(names, rows, strict=True)})
+    texts = cells.slice(skip + has_header)
+    rows = pl.DataFrame({name: _as_shown(*columns) for name, *columns in zip(names, rows, texts, strict=True)})
     if rows.width > 1:
         note_blank_rows(rows.height - (rows := without_blank_rows(rows)).height, file.found)
     yield rows
@@ -63,7 +67,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, file: File, options: ReadOptions) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, or the visible one with the most text, and its cells as strings."""
+    """The sheet asked for, or the one that clearly holds the data, and its cells as strings."""
     names = book.sheet_names
     if options.sheet is not None:
         wanted = str(options.sheet)
@@ -71,23 +75,32 @@ def _choose_sheet(book: fastexcel.ExcelReader, file: File, options: ReadOptions)
         names = names or [name for at, name in enumerate(book.sheet_names, 1) if str(at) == wanted]
     if not names:
         raise InputError(f'{file.name} has no sheet "{options.sheet}"; its sheets are {listing(book.sheet_names)}')
-    sizes, tables = {}, {}
-    for name in names:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        tables[name] = sheet.to_polars()
-        size = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in tables[name])
-        sizes[name] = bool(size), sheet.visible == "visible", size
-    best = max(names, key=sizes.__getitem__)
-    if others := [name for name in names if name != best and sizes[name][0]]:
+    sheets = {name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names}
+    tables = {name: sheet.to_polars() for name, sheet in sheets.items() if sheet.height}
+    tables = {name: table for name, table in tables.items() if sheets[name].visible == "visible"} or tables
+    if not tables:
+        return names[0], pl.DataFrame()
+    sizes = {name: table.estimated_size() for name, table in tables.items()}
+    best = max(tables, key=sizes.__getitem__)
+    rivals = [
+        name
+        for name, table in tables.items()
+        if (sizes[name] * 4 > sizes[best] and table.height > 5) or table.row(0) == tables[best].row(0)
+    ]
+    if len(rivals) > 1:
+        raise InputError(f"{file.name} has several sheets of data: {listing(rivals)}; choose with --sheet NAME")
+    if len(tables) > 1:
         file.found.guesses["sheet"] = best
-        file.found.notes["sheets"] = f"other sheets, not read: {listing(others)}"
+        file.found.notes["sheets"] = f"smaller sheets, not read: {listing(name for name in tables if name != best)}"
     return best, tables[best]
 
 
-def _as_shown(column: pl.Series) -> pl.Series:
+def _as_shown(column: pl.Series, text: pl.Series) -> pl.Series:
     """Excel stores whole numbers as floats, and dates as moments at midnight."""
+    if not 0 < column.count() == text.count():  # in a column of numbers, a word such as "N/A" is read as a blank
+        return text
     if column.dtype == pl.Float64 and ((column == column.floor()) & (column.abs() < 2**53)).all():
         return column.cast(pl.Int64)
     if column.dtype == pl.Datetime and (column == column.dt.truncate("1d")).all():
         return column.cast(pl.Date)
-    return column.cast(pl.String) if column.dtype == pl.Null else column
+    return column

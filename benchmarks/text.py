@@ -4,7 +4,7 @@ import timeit
 
 from sklearn.feature_extraction.text import CountVectorizer
 
-from benchmarks.corpora import texts
+from benchmarks.corpora import DATA, texts
 from plsakit.corpus.encoder import Encoder, TextOptions
 from plsakit.corpus.readers import read
 
@@ -24,8 +24,9 @@ def compare(name, documents, repeat):
 
 
 def main():
-    Encoder.learn(read(["warm café " * 100_000]), TextOptions())
+    Encoder.learn(read(["warm—café " * 100_000]), TextOptions())
     print("| corpus | MB | CountVectorizer, s | plsakit, s | ratio | with stems, s |\n|---|---|---|---|---|---|")
+    compare("German news", read(DATA / "tables" / "10kgnad_test.csv").texts.to_list(), 3)
     for name, repeat in [("imdb", 1), ("20ng", 2), ("sotu", 2), ("short", 3), ("ap", 3)]:
         documents = texts(name)
         vectorizer = compare(name, documents, repeat)

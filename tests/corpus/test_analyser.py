@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from plsakit.corpus import languages
+from plsakit.corpus import languages, words
 from plsakit.corpus.analyser import Analyser
 from plsakit.errors import InputError
 
@@ -76,6 +76,14 @@ def test_languages_can_be_named():
 def test_composed_and_decomposed_text_agree():
     text = "Café naïve Ångström"
     assert terms(unicodedata.normalize("NFD", text)) == terms(text) == ["café", "naïve", "ångström"]
+
+
+def test_plain_letters_need_no_more_than_lower_case():
+    letters = [chr(code) for code in range(0x500) if words.is_plain(chr(code))]
+    assert len(letters) > 300
+    assert all(
+        words.normalise(f"{letter}\u00ad") == letter.lower() == words.cut(letter)[0].lower() for letter in letters
+    )
 
 
 def test_settings():

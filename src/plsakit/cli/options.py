@@ -1,7 +1,7 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -36,7 +36,7 @@ def _reading(
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     vocabulary: Annotated[Path | None, Option(metavar="FILE", help="The words of a count matrix, one a line.")] = None,
 ) -> "ReadOptions":
-    given = locals() | {"text": tuple(text or ())}
+    given: dict[str, Any] = locals() | {"text": tuple(text or ())}
     from plsakit.corpus.readers import ReadOptions
 
     return ReadOptions(**given)
@@ -71,7 +71,7 @@ def _wording(
     max_words: Annotated[int | None, Option(metavar="N", help="Keep only the commonest words.")] = None,
     damp: Annotated[bool | None, Option("--damp/--no-damp", help="Take the logarithm of counts.")] = None,
 ) -> "TextOptions":
-    given = locals() | {"stop_words": listed_words(stop_words), "keep_words": listed_words(keep_words)}
+    given: dict[str, Any] = dict(locals(), stop_words=listed_words(stop_words), keep_words=listed_words(keep_words))
     from plsakit.corpus.encoder import TextOptions
 
     return TextOptions(**given)

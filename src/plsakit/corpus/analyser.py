@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Tokenizer = Callable[[str], Iterable[str]]
 
 LONGEST_WORD = 64
-_SAMPLE = 300
+_SAMPLE = 200
 _SHORT_HIRAGANA = re.compile("[\u3040-\u309f]{1,2}")  # what is left of inflections once the stem is cut off
 _WHOLE_WORD_LETTER = re.compile(f"[{words.HAN}\uac00-\ud7af]")
 _ELIDED = re.compile(r"^(?:[cdjlmnst]|qu|(?:jus|lors|puis|quoi)qu|un|(?:a|co|da|de|ne|que|su)ll|quest)'(?=\w\w)")
@@ -101,8 +101,8 @@ class Analyser:
         if self.verbatim:
             is_blank = all(unicodedata.category(character)[0] in "PZC" for character in token)
             return None if is_blank or words.key(token) in self.stop_words else token
-        if token.isascii() and token.isalpha() and 1 < len(token) <= LONGEST_WORD:  # most tokens, so kept quick
-            return None if (form := token.lower()) in self.stop_words else form
+        if 1 < len(token) <= LONGEST_WORD and (token.isalpha() if token.isascii() else words.is_plain(token)):
+            return None if token.casefold() in self.stop_words else token.lower()  # most tokens end here
         if len(token) == 1 and not token.isalnum():  # before normalising, which would spell ™ as "tm"
             return None
         form = words.normalise(token)
@@ -127,8 +127,8 @@ class Analyser:
     def terms_of(self, forms: Sequence[str]) -> list[str]:
         """The term of each form."""
         keys = list(forms) if self.verbatim else [form.casefold() for form in forms]
-        algorithm = languages.NAMES[self.languages[0]] if self.stem and self.languages else None
-        if algorithm not in Stemmer.algorithms():
+        algorithm = languages.NAMES[self.languages[0]] if self.stem and self.languages else ""
+        if not algorithm or algorithm not in Stemmer.algorithms():
             return keys
         stemmers = vars(_STEMMERS)
         if algorithm not in stemmers:

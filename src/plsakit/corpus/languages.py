@@ -1,7 +1,9 @@
 """Stop words and stemmers by language, and telling the language from its stop words."""
 
 import functools
+import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -93,11 +95,11 @@ def _speakers() -> dict[str, list[str]]:
 
 def _evidence(text: str) -> Counter[str]:
     """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
-    tokens = {words.key(token) for token in text.translate(words.SPACING).split()}
-    hits = Counter(language for token in tokens for language in _speakers().get(token, ()))
+    tokens = set(unicodedata.normalize("NFKC", text).casefold().split())
+    hits = Counter(itertools.chain.from_iterable(map(_speakers().__getitem__, tokens & _speakers().keys())))
     # A few hits are chance: "cat", "care" and "sale" are stop words in Romanian.
     evidence = Counter({language: n for language, n in hits.items() if n >= max(2, len(tokens) / 10)})
-    if not text.isascii():
+    if re.search("[\u0e00-\u0e7f\u3040-\ud7af]", text):
         for language, script in _SCRIPTS.items():
             if (letters := len(re.findall(script, text))) > 1:
                 evidence[language] = letters

@@ -66,6 +66,8 @@ def strip(text: str) -> str:
 
 def opening(text: str, length: int = 600) -> str:
     """The first `length` characters of a text that are not HTML, found without cleaning all of a long one."""
+    if "<" not in text[:length]:
+        return _decode(text[:length])
     return " ".join(_without_html(text[:100_000]).split(maxsplit=length))[:length]
 
 

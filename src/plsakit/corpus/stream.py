@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from plsakit.corpus import markup
+from plsakit.corpus import markup, words
 from plsakit.corpus.analyser import Analyser
 from plsakit.errors import InputError
 
@@ -30,9 +30,9 @@ class Stream(NamedTuple):
     words: list[str]
 
 
-def number(words: Iterable[str | None], known: dict[str, int]) -> np.ndarray:
-    """The number of each word in `known`, which takes in new words as they come. None gives GAP."""
-    return np.array([GAP if word is None else known.setdefault(word, len(known)) for word in words], np.int32)
+def number(names: Iterable[str | None], known: dict[str, int]) -> np.ndarray:
+    """The number of each name in `known`, which takes in new names as they come. None gives GAP."""
+    return np.array([GAP if name is None else known.setdefault(name, len(known)) for name in names], np.int32)
 
 
 def read_forms(analyser: Analyser, documents: "Documents", n_jobs: int | None = None) -> Stream:
@@ -86,27 +86,29 @@ def _blocks(texts: "pl.Series") -> Iterator["pl.Series"]:
     sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
     if sizes.max() > LONGEST_TEXT:
         raise InputError(f"document {sizes.argmax() + 1} has over 1 GB of text; split it into several")
-    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BLOCK, prepend=-1))
+    block = min(BLOCK, max(BLOCK // 8, sizes.sum() // 2 + 1))  # a few megabytes still make work for two threads
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // block, prepend=-1))
     for start, stop in itertools.pairwise([*starts, len(texts)]):
         yield texts[int(start) : int(stop)]
 
 
 def _scan(analyser: Analyser, texts: "pl.Series") -> Stream:
-    """The tokens of one block of texts: the scanner's pieces, of which those beyond ASCII are cut further."""
+    """The tokens of one block of texts: the scanner's pieces, of which those with unusual characters are cut further."""
     import polars as pl
 
     from plsakit.corpus.scanner import expand, scan
 
     texts = markup.strip_all(texts)
     ends = texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
-    ids, offsets, pieces = scan(texts.str.join("").cast(pl.Binary).item(), ends)
-    is_wide = ~np.fromiter(map(str.isascii, pieces), bool, len(pieces))
-    if not is_wide.any():
+    text = texts.str.join("").cast(pl.Binary).item()
+    ids, offsets, pieces = scan(text, ends)
+    if text.isascii():
         return Stream(ids, offsets, pieces)
+    is_wide = np.array([not (piece.isascii() or words.is_plain(piece)) for piece in pieces])
     parts = _from_lists(map(analyser.cut, itertools.compress(pieces, is_wide.tolist())))
     lengths = np.ones(len(pieces), np.int64)
     lengths[is_wide] = np.diff(parts.offsets)
     tokens = np.repeat((~is_wide).cumsum(dtype=np.int32) - 1, lengths)
-    narrow = list(filter(str.isascii, pieces))
+    narrow = list(itertools.compress(pieces, (~is_wide).tolist()))
     tokens[np.repeat(is_wide, lengths)] = len(narrow) + parts.ids
     return Stream(*expand(ids, offsets, tokens, lengths), narrow + parts.words)

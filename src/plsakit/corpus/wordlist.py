@@ -28,7 +28,9 @@ def resolve(given: WordList) -> list[str]:
     if given is None:
         return []
     if not isinstance(given, str | os.PathLike):
-        return [word for entry in given for word in (resolve(entry) if isinstance(entry, Path) else [str(entry).strip()])]
+        return [
+            word for entry in given for word in (resolve(entry) if isinstance(entry, Path) else [str(entry).strip()])
+        ]
     text = os.fspath(given)
     if text.lower() in languages.NAMES.values():
         raise InputError(f'"{text}" names a language: give it as the language, or write "{text}," for the word itself')

@@ -8,6 +8,8 @@ _ICU_ONLY = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uff66-\uff9f" 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 UNSPACED = re.compile(f"([{_ICU_ONLY}{HAN}]+)")
 _NEEDS_ICU = re.compile(f"[{_ICU_ONLY}]")
+# Latin, Greek and Cyrillic letters that normalising does no more to than lower their case.
+is_plain = re.compile("[A-Za-zÀ-ÖØ-öø-įĴ-ľŁ-ňŊ-žΑ-ΡΣ-ώЀ-ҁ]+").fullmatch
 
 
 def _is_invisible(character: str) -> bool:
@@ -74,7 +76,7 @@ def _segment(run: str, japanese: bool) -> list[str]:
 
 def normalise(token: str) -> str:
     """A token in lower case and Unicode's NFKC form, without invisible characters or apostrophes at its ends."""
-    if token.isascii():
+    if token.isascii() or is_plain(token):
         return token.lower().replace("`", "'").strip("'")
     composed = unicodedata.normalize("NFKC", token.translate(_VISIBLE))
     return composed.replace("İ", "i").lower().strip("'")

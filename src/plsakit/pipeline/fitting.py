@@ -46,7 +46,9 @@ def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
     estimator = getattr(models, models.MODELS[model.lower()])(n_topics)
     known = estimator.get_params(deep=False)
     for name in sorted(parameters.keys() - known.keys()):
-        fields = [field.name for group in (ReadOptions, TextOptions) for field in dataclasses.fields(group) if field.init]
+        fields = [
+            field.name for group in (ReadOptions, TextOptions) for field in dataclasses.fields(group) if field.init
+        ]
         raise InputError(f'{model} has no option "{name}"; its options are {", ".join([*fields, *known])}')
     return estimator.set_params(**parameters)
 

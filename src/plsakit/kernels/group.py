@@ -64,8 +64,12 @@ def _multiply_add(builder: ir.IRBuilder, x: ir.Value, y: ir.Value, z: ir.Value) 
 @instruction(vector)
 def load_until(builder: ir.IRBuilder, array: Any, at: ir.Value, end: ir.Value) -> ir.Value:
     """`array[at : min(at + 8, end)]`, followed by zeros. Nothing past `end` is read."""
-    wanted = builder.icmp_signed("<", INTS(list(range(LANES))), spread(builder, builder.trunc(builder.sub(end, at), INT32)))
-    return call(builder, "llvm.masked.load.v8f32.p0", FLOATS, lanes_at(builder, array.data, at), INT32(4), wanted, FLOATS(None))
+    wanted = builder.icmp_signed(
+        "<", INTS(list(range(LANES))), spread(builder, builder.trunc(builder.sub(end, at), INT32))
+    )
+    return call(
+        builder, "llvm.masked.load.v8f32.p0", FLOATS, lanes_at(builder, array.data, at), INT32(4), wanted, FLOATS(None)
+    )
 
 
 @instruction(group)

@@ -29,7 +29,9 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 # No `parallel`: threads of our own call the kernels, which is safe across threads and forks where `prange` is not.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Numba's cache notices edits to a kernel's own file only, so the files that kernels build on go into its key.
-_FOUNDATIONS = zlib.crc32(b"".join(Path(__file__).with_name(f"{n}.py").read_bytes() for n in ("jit", "vector", "group")))
+_FOUNDATIONS = zlib.crc32(
+    b"".join(Path(__file__).with_name(f"{n}.py").read_bytes() for n in ("jit", "vector", "group", "steps"))
+)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -54,4 +56,6 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def inline(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` as a part of the kernels that call it."""
-    return cast(Callable[Arguments, Result], numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(
+        Callable[Arguments, Result], numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )

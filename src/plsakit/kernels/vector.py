@@ -144,7 +144,9 @@ def total(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     return builder.extract_element(x, INT32(0))
 
 
-def _polynomial(builder: ir.IRBuilder, x: ir.Value, function: Any, domain: tuple[float, float], degree: int) -> ir.Value:
+def _polynomial(
+    builder: ir.IRBuilder, x: ir.Value, function: Any, domain: tuple[float, float], degree: int
+) -> ir.Value:
     """IR for the polynomial that meets `function` at the Chebyshev points of `domain`."""
     fitted = np.polynomial.Chebyshev.interpolate(function, degree, domain).convert(kind=np.polynomial.Polynomial)
     value, *lower = (FLOATS([float(c)] * LANES) for c in fitted.coef[::-1])

@@ -1,0 +1,93 @@
+"""Schedules: at which β the EM loop runs, and for how long."""
+
+from typing import Protocol
+
+from plsakit.inference.census import Census
+from plsakit.inference.loop import Betas, Loop
+from plsakit.inference.search import Search
+
+_HELD_OUT_SHARE = 0.1
+_COOLING, _COLDEST = 0.95, 0.5  # Hofmann's η; at β = ½ every topic is the unigram model
+_PATIENCE = 3  # iterations, and then values of β, that may bring nothing before the schedule gives up
+_FINAL_STEPS = 2  # on all tokens; more would bring back the overfitting that stopping early avoided
+
+
+class Schedule(Protocol):
+    share: float  # of the tokens, to be held out before the start
+
+    @property
+    def betas(self) -> Betas:
+        """The exponents to start at, and after `run` the ones that the fit ended at."""
+
+    def run(self, loop: Loop) -> None: ...
+
+
+class Fixed:
+    """One β, until the objective converges."""
+
+    share = 0.0
+
+    def __init__(self, betas: Betas) -> None:
+        self.betas = betas
+
+    def run(self, loop: Loop) -> None:
+        loop.converge(self.betas)
+
+
+class EarlyStopping:
+    """One β, until held-out perplexity stops improving; then a few steps on all tokens from the best state."""
+
+    share = _HELD_OUT_SHARE
+
+    def __init__(self, betas: Betas) -> None:
+        self.betas, self.best = betas, float("inf")
+
+    def run(self, loop: Loop) -> None:
+        self._search(loop)
+        loop.converged = loop.remaining > _FINAL_STEPS
+        if self.best < float("inf"):
+            loop.restore(self.betas)
+        loop.hold_out(0)
+        for _ in range(min(_FINAL_STEPS, loop.remaining)):
+            loop.step(self.betas)
+
+    def _search(self, loop: Loop) -> None:
+        self._descend(loop, self.betas)
+
+    def _descend(self, loop: Loop, betas: Betas) -> bool:
+        """Iterate while held-out perplexity improves on this β's own best. Says whether it beat every earlier β's."""
+        before, lowest, idle = self.best, float("inf"), 0
+        while idle < _PATIENCE and loop.remaining > _FINAL_STEPS:
+            loop.step(betas)
+            perplexity = loop.check().perplexity
+            idle = 0 if perplexity < lowest * (1 - loop.tol) else idle + 1
+            lowest = min(lowest, perplexity)
+            if perplexity < self.best:
+                self.best, self.betas = perplexity, betas
+                loop.equations.keep()
+        return self.best < before
+
+
+class Hofmann(EarlyStopping):
+    """Early stopping at β = 1, and again each time that β is multiplied by η, until lower values bring nothing.
+
+    Each β sets out from the best state so far. One that fails does not end the search, since with many topics or tiny
+    documents every β near 1 overfits at once.
+    """
+
+    def _search(self, loop: Loop) -> None:
+        beta, failures, cooled = 1.0, 0, False
+        while beta > _COLDEST and not (cooled and failures >= _PATIENCE - 1) and loop.remaining > _FINAL_STEPS:
+            if beta < 1:
+                loop.restore(Betas(beta, beta))
+            failures = 0 if self._descend(loop, Betas(beta, beta)) else failures + 1
+            cooled = self.betas.mean < 1
+            beta *= _COOLING
+
+
+def choose_schedule(beta: str | float | tuple[float, float], early_stopping: bool, census: Census) -> Schedule:
+    """The schedule that an estimator's `beta` and `early_stopping` name."""
+    if isinstance(beta, str):
+        return Search(census) if beta == "auto" else Hofmann(Betas())
+    betas = Betas(*map(float, beta if isinstance(beta, tuple | list) else (beta, beta)))
+    return EarlyStopping(betas) if early_stopping else Fixed(betas)

@@ -1,0 +1,202 @@
+"""What every estimator shares: checking input, transforming, perplexity and saving."""
+
+from abc import ABC, abstractmethod
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from plsakit.backends.rows import Rows, check_structure, checked_rows
+from plsakit.backends.threads import Threads
+from plsakit.errors import InputError
+from plsakit.inference.loop import Progress, Step
+from plsakit.inference.scoring import score_documents
+from plsakit.models.settings import RULES, Rule, check_settings
+from plsakit.storage import require
+
+Counts = Any  # (documents, words): a SciPy sparse matrix, an array or a data frame
+_UNSAVED_SETTINGS = ("n_jobs", "backend")  # they say where a fit ran, not what it is
+
+
+class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+    """A scikit-learn transformer from counts to topic mixtures.
+
+    Attributes
+    ----------
+    components_ : (topics, words) float32, P(w|z), the largest topic first.
+    doc_topic_ : (documents, topics) float32, P(z|d) of the training documents.
+    topic_shares_ : (topics,), P(z).
+    word_counts_, doc_lengths_ : (words,) and (documents,), the totals of the training counts.
+    history_ : a `Step` for each iteration; `n_iter_` is their number.
+    converged_ : whether the fit stopped before it ran out of iterations.
+    """
+
+    # The fitted state that is saved: arrays with their shapes (K topics, N documents, V words), and JSON values.
+    _arrays: ClassVar[dict[str, str]] = {
+        "components_": "KV", "doc_topic_": "NK", "topic_shares_": "K", "word_counts_": "V", "doc_lengths_": "N",
+    }  # fmt: skip
+    _values: ClassVar[tuple[str, ...]] = ("converged_",)
+    _rules: ClassVar[dict[str, Rule]] = RULES
+
+    n_components: int
+    n_jobs: int | None
+    random_state: int | np.random.RandomState | None
+    components_: np.ndarray
+    doc_topic_: np.ndarray
+    topic_shares_: np.ndarray
+    word_counts_: np.ndarray
+    doc_lengths_: np.ndarray
+    history_: list[Step]
+    converged_: bool
+
+    @abstractmethod
+    def _fit(self, rows: Rows, seed: int, threads: Threads, progress: Progress | None) -> None:
+        """Set the fitted attributes from checked counts."""
+
+    @abstractmethod
+    def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
+        """The mixtures of checked counts that hold known words only."""
+
+    def _score(self, rows: Rows, mixtures: np.ndarray, threads: Threads) -> np.ndarray:
+        """The log probability of each row's tokens, given its mixture."""
+        return score_documents(rows, mixtures, self.components_, threads)
+
+    def fit(self, X: Counts, y: object = None, *, progress: Progress | None = None) -> Self:
+        """Fit to counts of shape (documents, words). `progress` is called with each iteration's `Step`."""
+        check_settings(self.get_params(deep=False), self._rules)
+        before = dict(vars(self))
+        try:
+            rows = self._checked(X, reset=True)
+            if not len(rows.counts):
+                raise InputError("there is nothing to fit: every count is zero")
+            with Threads(self.n_jobs) as threads:
+                self._fit(rows, int(check_random_state(self.random_state).randint(2**31)), threads, progress)
+        except BaseException:  # a failed or interrupted fit leaves the model as it was
+            self.__dict__ = before
+            raise
+        return self
+
+    def transform(self, X: Counts) -> np.ndarray:
+        """P(z|d) by folding in, shape (documents, topics). A row with no known word gets `topic_shares_`."""
+        with Threads(self.n_jobs) as threads:
+            return self._fold_in(self._known(X), threads)
+
+    def perplexity(self, X: Counts) -> float:
+        """Perplexity on unseen documents: fold in on a random half of each one's tokens, and score the other half.
+
+        The halves are the same for every model. Words that training never saw are left out.
+        """
+        shown, hidden = self._known(X).split(0.5, seed=0)
+        with Threads(self.n_jobs) as threads:
+            return self._perplexity(hidden, self._fold_in(shown.where(shown.counts > 0), threads), threads)
+
+    def token_perplexity(self, X: Counts) -> float:
+        """Perplexity on further tokens of the training documents: row d of `X` is scored under `doc_topic_[d]`."""
+        with Threads(self.n_jobs) as threads:
+            return self._perplexity(self._of_training_documents(X), self.doc_topic_, threads)
+
+    def log_likelihood(self, X: Counts) -> float:
+        """Σ n(d,w) log P(w|d) for counts of the training documents, under `doc_topic_`."""
+        with Threads(self.n_jobs) as threads:
+            return float(self._score(self._of_training_documents(X), self.doc_topic_, threads).sum())
+
+    def score(self, X: Counts, y: object = None) -> float:
+        """Minus the log of `perplexity`: higher is better, as grid search expects."""
+        return -float(np.log(self.perplexity(X)))
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.history_)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _perplexity(self, rows: Rows, mixtures: np.ndarray, threads: Threads) -> float:
+        if not len(rows.counts):
+            raise InputError("there are no tokens of known words to score; give more documents")
+        return float(np.exp(-self._score(rows, mixtures, threads).sum() / rows.counts.sum(dtype=np.float64)))
+
+    def _checked(self, X: Counts, reset: bool) -> Rows:
+        if sp.issparse(X):
+            check_structure(X)
+        # An empty batch is fine once the model is fitted.
+        X = validate_data(
+            self, X, reset=reset, accept_sparse=True, ensure_all_finite=False, ensure_min_samples=int(reset)
+        )
+        return checked_rows(X)
+
+    def _known(self, X: Counts) -> Rows:
+        check_is_fitted(self)
+        rows = self._checked(X, reset=False)
+        known = (
+            self.word_counts_[rows.indices] > 0
+            if len(rows.indices) < len(self.word_counts_)
+            else (self.word_counts_ > 0)[rows.indices]
+        )
+        return rows if known.all() else rows.where(known)
+
+    def _of_training_documents(self, X: Counts) -> Rows:
+        rows = self._known(X)
+        if rows.n_rows != len(self.doc_topic_):
+            raise InputError(
+                f"the counts have {rows.n_rows} rows but the model was fitted to {len(self.doc_topic_)} documents; "
+                "for other documents use perplexity or transform"
+            )
+        return rows
+
+    def _set_topics(self, word_counts: np.ndarray, doc_counts: np.ndarray) -> np.ndarray:
+        """Set the topics, mixtures and shares from expected counts, (words, ≥ topics) and (documents, ≥ topics).
+
+        Needs `doc_lengths_`. Returns the order that the topics were put in, largest first.
+        """
+        word_counts, doc_counts = word_counts[:, : self.n_components], doc_counts[:, : self.n_components]
+        mixtures = doc_counts / doc_counts.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        sizes = np.einsum("d,dz->z", self.doc_lengths_, mixtures)
+        order = np.argsort(-sizes, kind="stable")
+        self.topic_shares_ = sizes[order] / sizes.sum()
+        self.doc_topic_ = mixtures.take(order, axis=1).astype(np.float32, copy=False)
+        self.doc_topic_[self.doc_lengths_ == 0] = self.topic_shares_
+        topics = word_counts.take(order, axis=1).astype(np.float32, copy=False)
+        topics /= topics.sum(axis=0, dtype=np.float64).astype(np.float32)
+        self.components_ = topics.T
+        return order
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The fitted model as JSON values and plain arrays."""
+        check_is_fitted(self)
+        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _UNSAVED_SETTINGS}
+        if not isinstance(settings.get("random_state", 0), Integral):
+            settings["random_state"] = None
+        meta = {"settings": settings, "history": [step._asdict() for step in self.history_]}
+        return meta | {name: getattr(self, name) for name in self._values}, {
+            name: getattr(self, name) for name in self._arrays
+        }
+
+    @classmethod
+    def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        """The model that `state` describes. Shapes are checked, since kernels trust them."""
+        model = cls(**meta["settings"])
+        check_settings(meta["settings"], cls._rules)
+        sizes: dict[str, int] = {}
+        for name, axes in cls._arrays.items():
+            shape = arrays[name].shape
+            agrees = len(shape) == len(axes) and all(
+                sizes.setdefault(a, n) == n for a, n in zip(axes, shape, strict=True)
+            )
+            require(agrees and arrays[name].dtype.kind in "fiu", f"{name} has the wrong shape or type")
+            setattr(model, name, arrays[name])
+        require(sizes["K"] > 0 and sizes["V"] > 0, "it has no topics")
+        vars(model).update({name: meta[name] for name in cls._values}, n_features_in_=sizes["V"])
+        model.history_ = [Step(**step) for step in meta["history"]]
+        return model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

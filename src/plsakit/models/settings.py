@@ -1,0 +1,64 @@
+"""What each setting of an estimator may be. A name means the same in every model that has it."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from plsakit.errors import InputError
+
+Rule = tuple[Callable[[Any], bool], str]  # a test, and the words for what passes it
+
+
+def whole(least: int) -> Rule:
+    return (
+        lambda x: isinstance(x, Integral) and not isinstance(x, bool) and int(x) >= least,
+        f"a whole number from {least} up",
+    )
+
+
+def _number(x: Any) -> bool:
+    return isinstance(x, Real) and math.isfinite(x)
+
+
+def _exponent(x: Any) -> bool:
+    return _number(x) and 0 < x <= 1
+
+
+def _beta(x: Any) -> bool:
+    if isinstance(x, tuple | list):
+        return len(x) == 2 and all(map(_exponent, x))
+    return x in ("auto", "hofmann") if isinstance(x, str) else _exponent(x)
+
+
+FLAG: Rule = lambda x: isinstance(x, bool | np.bool_), "True or False"
+NOT_NEGATIVE: Rule = lambda x: _number(x) and 0 <= x <= 1e15, "a number from 0 up"
+RULES: dict[str, Rule] = {
+    "n_components": whole(1),
+    "max_iter": whole(1),
+    "n_init": whole(1),
+    "tol": NOT_NEGATIVE,
+    "doc_topic_prior": NOT_NEGATIVE,
+    "topic_word_prior": NOT_NEGATIVE,
+    "accelerate": FLAG,
+    "early_stopping": FLAG,
+    "warm_start": FLAG,
+    "beta": (_beta, '"auto", "hofmann", a number above 0 and at most 1, or a pair of such numbers'),
+    "n_jobs": (
+        lambda x: x is None or isinstance(x, Integral) and x != 0,
+        "a number of threads, or None for every core",
+    ),
+    "random_state": (
+        lambda x: x is None or isinstance(x, np.random.RandomState) or isinstance(x, Integral) and 0 <= int(x) < 2**32,
+        "a whole number from 0 to 4294967295, a RandomState or None",
+    ),
+}
+
+
+def check_settings(settings: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
+    """Refuse the first setting that breaks its rule."""
+    for name, value in settings.items():
+        if name in rules and not rules[name][0](value):
+            raise InputError(f"{name} must be {rules[name][1]}, not {value!r}")

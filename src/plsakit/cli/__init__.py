@@ -11,6 +11,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -21,6 +22,8 @@ import plsakit
 from plsakit.cli import commands
 from plsakit.cli.groups import expand
 from plsakit.cli.output import say
+
+_SECONDS_TO_UNWIND = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -75,15 +78,21 @@ def _stopping_on_signals() -> Iterator[None]:
 
     def stop(number: int, frame: object) -> None:
         received.append(number)
+        # An exception that is raised inside a finaliser or a callback from C is lost, so unwinding has a deadline.
+        threading.Timer(_SECONDS_TO_UNWIND, leave).start()
         raise KeyboardInterrupt
+
+    def leave() -> None:
+        print("\x1b[?25h" * sys.stderr.isatty(), end="", file=sys.stderr)  # a progress bar hides the cursor
+        say("Interrupted.")
+        os._exit(128 + received[0])
 
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
         if received:  # whatever the exception now is: compiled libraries turn it into errors of their own
-            say("Interrupted.")
-            os._exit(128 + received[0])
+            leave()
         for number, handler in previous.items():
             signal.signal(number, handler)
 

@@ -26,4 +26,4 @@ def stage(description: str, quiet: bool = False, total: float | None = None) -> 
 
 def describe_step(step: Any) -> str:
     """One iteration of a fit, for a bar's detail."""
-    return f"iteration {step.iteration}, β {step.beta:.2f}, perplexity {step.perplexity:,.0f}"
+    return f"iteration {step.iteration}, β {step.beta:.2f}"

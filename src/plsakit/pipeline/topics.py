@@ -69,7 +69,11 @@ class Topics:
 
         with storage.interpreting(self.path or "the model"):
             require(self.state.name in models.MODELS.values(), "it names an unknown model")
-            return getattr(models, self.state.name).from_state(self.state.meta, self.state.arrays)
+            model = getattr(models, self.state.name).from_state(self.state.meta, self.state.arrays)
+            # One word is folded in now, so that whatever else is wrong with the file is blamed on the file.
+            trial = model.transform(np.eye(1, len(self.vocabulary), dtype=np.float32))
+            require(trial.shape == (1, len(self)) and np.isfinite(trial).all(), "its topics give no mixture")
+        return model
 
     @property
     def components(self) -> np.ndarray:

@@ -1,0 +1,123 @@
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.sparse import csr_array
+
+import plsakit
+
+THEMES = [["cat", "dog", "hen", "fox", "owl", "cow"], ["bond", "stock", "bank", "loan", "fund", "debt"]]
+
+
+@pytest.fixture(scope="module")
+def texts():
+    rng = np.random.default_rng(0)
+    return ["The " + " and ".join(rng.choice(THEMES[d % 3 == 0], 12)) + "." for d in range(90)]
+
+
+@pytest.fixture(scope="module")
+def topics(texts):
+    return plsakit.fit(texts, 2)
+
+
+def test_planted_themes_come_back_largest_first(topics):
+    assert [set(words) for words in topics.words(6)] == [set(theme) for theme in THEMES]
+    np.testing.assert_allclose(topics.shares, [2 / 3, 1 / 3], atol=0.03)
+    assert topics.guesses["language"] == "en" and "cat" in repr(topics)
+
+
+def test_transform_keeps_and_flags_every_row(topics):
+    table = topics.transform(pl.DataFrame({"id": ["007", "b", "c", "d"], "text": ["Loan, debt", "", "zebra", "owl"]}))
+    assert table["id"].to_list() == ["007", "b", "c", "d"]
+    assert table["main_topic"].to_list() == [1, None, None, 0]
+    assert table["not_modelled"].to_list() == [None, "empty", "no known word", None]
+    assert np.isnan(topics.mixtures(["", "cat"])).tolist() == [[True, True], [False, False]]
+    assert np.isnan(topics.mixtures([""])).all()
+
+
+def test_blank_documents_do_not_sway_the_fit(topics, texts):
+    padded = plsakit.fit(["", *texts[:40], "the", *texts[40:]], 2)
+    np.testing.assert_array_equal(padded.components, topics.components)
+    assert len(padded.mixtures()) == 92 and padded.notes == ["rows left without shares: 1 empty, 1 no known word"]
+
+
+def test_a_saved_model_answers_alike_and_holds_no_text(texts, tmp_path):
+    topics = plsakit.fit([*texts, "cat secretword"], 2, stem=True).label({1: "Money"})
+    topics.save(tmp_path / "m")
+    loaded = plsakit.load(tmp_path / "m")
+    assert loaded.summary() == topics.summary() and loaded.labels == [None, "Money"]
+    assert loaded.transform(["Cats", "loans"]).equals(topics.transform(["Cats", "loans"]))
+    assert b"secretword" not in (tmp_path / "m").read_bytes()
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "m").read_bytes()
+    assert pickle.loads(pickle.dumps(loaded)).summary() == topics.summary()
+    with pytest.raises(plsakit.InputError, match="holds no documents"):
+        loaded.transform()
+
+
+def test_the_file_does_not_depend_on_the_number_of_threads(texts, tmp_path):
+    for n_jobs in (1, 2):
+        plsakit.fit(texts, 2, n_jobs=n_jobs).save(tmp_path / str(n_jobs))
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+def test_a_tokenizer_is_given_again_on_loading(texts, tmp_path):
+    plsakit.fit(texts, 2, tokenizer=lambda text: text.upper().strip(".").split()).save(tmp_path / "m")
+    assert "CAT" in plsakit.load(tmp_path / "m").vocabulary
+    assert plsakit.load(tmp_path / "m", tokenizer=str.split).mixtures(["CAT"]).argmax() == 0
+    with pytest.raises(plsakit.InputError, match="tokenizer="):
+        plsakit.load(tmp_path / "m").mixtures(["CAT"])
+
+
+def test_passages_remember_their_parent():
+    texts = ["cat dog hen fox owl. " * 8 + "bond stock bank loan fund. " * 4] * 5
+    topics = plsakit.fit(pl.DataFrame({"id": list("abcde"), "text": texts}), 2, passages=20)
+    np.testing.assert_allclose(topics.mixtures()[:, 0], 2 / 3, atol=0.05)
+    table = topics.transform(by_passage=True)
+    assert table.select("parent", "passage", "main_topic").rows()[2:5] == [("a", 3, 1), ("b", 1, 0), ("b", 2, 0)]
+    assert "".join(table["passage_text"][:3]) == texts[0]
+
+
+@pytest.mark.parametrize("n_topics", [1, 7])
+def test_any_number_of_topics_fits_a_tiny_corpus(n_topics):
+    topics = plsakit.fit(["cat dog", "bond stock", "cat"], n_topics)
+    assert len(topics.words()) == n_topics
+    np.testing.assert_allclose(topics.mixtures().sum(axis=1), 1, rtol=1e-5)
+
+
+def test_totals_past_two_to_the_31():
+    counts = csr_array(np.array([[3, 3, 0, 0], [3, 3, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]) * 2**31)
+    np.testing.assert_allclose(plsakit.fit(counts, 2).shares, [0.75, 0.25], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        (csr_array([[1, -1]]), {}, "negative"),
+        (csr_array([[1, np.nan]]), {}, "NaN|not a number|finite"),
+        (["the", "of it"], {}, "no usable words"),
+        ([], {}, "no documents|no rows|empty"),
+        (pl.DataFrame({"text": ["cat"]}), {"text": "txt"}, 'no column "txt"'),
+        (["cat"], {"n_topics": 0}, "at least 1"),
+        (["cat"], {"model": "nmf"}, 'no model "nmf"'),
+        (["cat"], {"stemming": True}, 'no option "stemming"'),
+    ],
+)
+def test_mistakes_get_one_line_with_the_cause(source, options, cause):
+    with pytest.raises(plsakit.InputError, match=cause) as caught:
+        plsakit.fit(source, **options)
+    assert "\n" not in str(caught.value)
+
+
+def test_recommend_offers_the_missing_item_of_a_rows_theme(tmp_path):
+    pairs = [(user, item) for user in range(60) for j, item in enumerate(THEMES[user >= 30]) if j != user % 6]
+    frame = pl.DataFrame(pairs, ["user", "item"], orient="row")
+    plsakit.fit(frame, 2, pairs=("user", "item")).save(tmp_path / "m")
+    topics = plsakit.load(tmp_path / "m")
+    assert [found[0].item for found in topics.recommend_all().values()] == THEMES[0] * 5 + THEMES[1] * 5
+    assert {item for item, _ in topics.recommend(0, top=100)} == {"cat", *THEMES[1]}
+    assert {item for item, _ in topics.recommend(items=["bond", "bank"], top=4)} == {"stock", "loan", "fund", "debt"}
+    assert topics.transform(frame).height == 60
+    with pytest.raises(plsakit.InputError, match='no row "99"'):
+        topics.recommend(99)

@@ -27,10 +27,10 @@ def test_the_text_is_found(columns, expected):
 
 
 def test_rival_columns_are_listed_and_can_be_joined():
-    frame = pl.DataFrame(DECOYS | {" Likes ": LONG, "dislikes": [None, *OTHER[1:]]})
-    with pytest.raises(InputError, match="several columns of text: Likes, dislikes;"):
+    frame = pl.DataFrame(DECOYS | {" Likes ": LONG, "comments": [None, *OTHER[1:]]})
+    with pytest.raises(InputError, match="several columns of text: Likes, comments;"):
         read(frame)
-    texts = read(frame, ReadOptions(text=["likes", "DISLIKES"])).texts
+    texts = read(frame, ReadOptions(text=["likes", "COMMENTS"])).texts
     assert texts.to_list()[:2] == [LONG[0], f"{LONG[1]}\n\n{OTHER[1]}"]
 
 
@@ -51,8 +51,18 @@ def test_a_missing_column_lists_the_others():
         ({"ID": ["007", " 008 ", None]}, ["007", "008", "row-3"]),
         ({"id": [7.0, 8.0, None]}, ["7", "8", "row-3"]),
         ({"shop_id": [1, 1, 2], "reviewId": [7, 8, 9]}, ["7", "8", "9"]),
+        ({"column_1": ["q7", "q8", "q9"]}, ["q7", "q8", "q9"]),
+        ({"column_1": ["good", "bad", "so-so"]}, ["1", "2", "3"]),
         ({"paid": [7, 8, 9]}, ["1", "2", "3"]),
     ],
 )
 def test_ids(columns, ids):
     assert read(pl.DataFrame(columns | {"text": LONG[:3]})).ids.to_list() == ids
+
+
+def test_a_key_within_a_nested_column():
+    records = [{"n": 1, "data": {"post": {"text": "good food"}}}, {"n": 2, "data": None}]
+    for source in (records, pl.DataFrame(records)):
+        assert read(source, ReadOptions(text="data.post.text")).texts.to_list() == ["good food", ""]
+    with pytest.raises(InputError, match='no key "body" within "data"'):
+        read(records, ReadOptions(text="data.body"))

@@ -60,6 +60,7 @@ def test_quoting_and_line_ends(save, reviews, dialect, name):
         "Customer survey, spring 2024\n",
         "Exported:,2024-01-05\nBy:,The shop\n\n",
         "# one comment\n# and another, longer\n",
+        "Report,Q1\n\n",
         "sep=,\n",
         "   \n\n",
     ],
@@ -181,3 +182,13 @@ def test_any_cells_come_back_by_either_parser(tmp_path_factory, rows, separator,
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(content.encode())
     assert cells(read_table(path)) == rows
+
+
+def test_a_first_row_with_a_blank_text_is_no_title(save):
+    rows = [["alice", ""], *([f"user {'abcdefghijklmnopqrst'[n]}", text] for n, text in enumerate(PROSE))]
+    assert cells(read_table(save("a.csv", as_csv(rows)))) == rows
+
+
+def test_an_unquoted_comma_in_every_row_shifts_no_column(save):
+    with pytest.raises(InputError, match="line 2: 3 cells"):
+        read(save("a.csv", "nr,text\n1,good food, cheap\n2,bad food, dear\n"))

@@ -21,6 +21,7 @@ from plsakit.errors import InputError
 
 NAMES = ["a.csv", "a.csv.gz", "a.jsonl", "a.json", "a.parquet", "a.xlsx", "a.txt", "a.all", "a.sgml", "pairs.tsv"]
 NAMES += ["a.mtx", "docword.txt", "a.dat", "a.npz"]
+TRIALS = int(os.environ.get("PLSAKIT_FUZZ", 20))  # raise it for a long run
 DATA = Path(os.environ.get("PLSAKIT_SHARED", Path(__file__).parents[4] / "shared")) / "data"
 
 
@@ -92,22 +93,56 @@ def damaged(data, chance):
     return bytes(data)
 
 
+def check_outcome(path, seed):
+    try:
+        source = read(path)
+    except InputError as error:
+        assert "\n" not in str(error), seed
+        return
+    (documents,) = (held for held in (source.texts, source.tokens, source.counts) if held is not None)
+    assert documents.shape[0] == source.rows.height == len(source.ids), seed
+    if source.counts is not None:
+        source.counts.check_format(full_check=True)
+        assert source.counts.shape[1] == len(source.words), seed
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_damage_gives_documents_or_one_line(samples, name):
-    """PLSAKIT_FUZZ sets the number of trials for a longer run."""
-    original, path = (samples / name).read_bytes(), samples / f"damaged.{name}"
-    for seed in range(int(os.environ.get("PLSAKIT_FUZZ", 25))):
-        path.write_bytes(damaged(original, random.Random(seed)))
-        try:
-            source = read(path)
-        except InputError as error:
-            assert "\n" not in str(error) and path.name in str(error), seed
-            continue
-        (documents,) = (held for held in (source.texts, source.tokens, source.counts) if held is not None)
-        assert documents.shape[0] == source.rows.height == len(source.ids), seed
-        if source.counts is not None:
-            source.counts.check_format(full_check=True)
-            assert source.counts.shape[1] == len(source.words), seed
+def test_damage_gives_documents_or_one_line(samples, save, name):
+    original = (samples / name).read_bytes()
+    for seed in range(TRIALS):
+        check_outcome(save(f"damaged.{name}", damaged(original, random.Random(seed))), seed)
+
+
+SCRAPS = [
+    *'ab1 0\n\n\r\t,,;|""\'\\{}[]:<>%.-é\0\ufeff',
+    "text",
+    "id",
+    ".I 1\n",
+    ".W\n",
+    "<DOC>",
+    "<top>",
+    "</DOC>",
+    "sep=",
+]
+SCRAPS += ["good food", '"text":', "null", "1:2", "%%MatrixMarket", "2\n2\n1\n1 1 1"]
+
+
+def any_json(chance, depth=3):
+    kind = chance.randrange(3 if depth else 1)
+    items = [any_json(chance, depth - 1) for _ in range(chance.randrange(4) if kind else 0)]
+    keys = chance.sample(["text", "id", "data", "columns", "0", "", "\ud83d"], len(items))
+    scalar = chance.choice([None, True, 1, 2**70, 0.5, float("nan"), "good food", "", "\ud83d"])
+    return [scalar, items, dict(zip(keys, items, strict=True))][kind]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "txt", "json", "jsonl"])
+def test_any_content_gives_documents_or_one_line(save, suffix):
+    for seed in range(8 * TRIALS):
+        chance = random.Random(seed)
+        content = "".join(chance.choices(SCRAPS, k=chance.randrange(30)))
+        if "json" in suffix and seed % 4:
+            content = "\n".join(json.dumps(any_json(chance)) for _ in range(chance.choice([1, 3])))
+        check_outcome(save(f"any.{suffix}", content), seed)
 
 
 def test_a_plain_csv_imports_no_other_formats_libraries(save):

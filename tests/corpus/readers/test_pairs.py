@@ -41,3 +41,8 @@ def test_counts_as_people_write_them(counts, total):
 def test_bad_and_ambiguous_counts_are_refused_by_row(counts):
     with pytest.raises(InputError, match=r"row \d: plays is"):
         read(pl.DataFrame({"user": [1, 2], "artist": [1, 2], "plays": counts}), PLAYS)
+
+
+def test_an_edge_list_with_spaces(save):
+    source = read(save("edges.txt", "1 7 2\n1 8 3\n2 7 4\n"), ReadOptions(pairs=("1", "2"), count="3"))
+    assert source.counts.toarray().tolist() == [[2, 3], [4, 0]]

@@ -81,7 +81,7 @@ def test_read_text_gives_plain_line_ends(save):
 def test_standard_input(monkeypatch, content):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
     source = read("-")
-    assert (source.texts.to_list(), source.paths) == (["good café", "bad food"], ())
+    assert (source.texts.to_list(), source.name) == (["good café", "bad food"], "standard input")
 
 
 @pytest.mark.parametrize("cell", ["word " * 4000, '"' + "word\n" * 4000 + '"'])

@@ -16,6 +16,7 @@ TEXT_NAMES = frozenset(
 )
 ID_NAMES = ("_id", "id", "docid", "docno", "documentid", "queryid", "qid", "uid", "uuid")  # the surest first
 
+_KEY_NAMES = ("", "column1", "key", "ref", "nr", "no", "number", "file", "filename")
 _SAMPLE_ROWS = 5000
 _CLEAR_LEAD = 4  # times as much text as any other column
 # Two words, or a run in a script that puts no spaces between its words.
@@ -47,6 +48,24 @@ def find_column(columns: Sequence[str], wanted: str | int, source: str) -> str:
     raise InputError(f'{source} has no column "{listing([wanted])}"; its columns are {listing(columns)}')
 
 
+def find_text(rows: pl.DataFrame, wanted: str | int, source: str) -> str:
+    """Like `find_column`, but "data.text" may also name a key within the nested column "data"."""
+    outer, dot, keys = str(wanted).partition(".")
+    if dot and wanted not in rows.columns and outer in rows.columns and rows[outer].dtype in (JSON, pl.Struct):
+        if not re.fullmatch(r"[\w.]+", keys) or not text_of(rows, str(wanted)).count():
+            raise InputError(f'{source} has no key "{listing([keys])}" within "{listing([outer])}"')
+        return str(wanted)
+    return find_column(rows.columns, wanted, source)
+
+
+def text_of(rows: pl.DataFrame, name: str) -> pl.Series:
+    """The column that `find_text` named, or blanks if this chunk lacks it."""
+    outer, dot, keys = name.partition(".")
+    if name not in rows.columns and dot and outer in rows.columns:
+        return as_text(rows[outer]).str.json_path_match("$" + "".join(f"['{key}']" for key in keys.split(".")))
+    return rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
+
+
 def guess_text(rows: pl.DataFrame, source: str) -> tuple[str, ...]:
     """The column that clearly holds the documents, judged by how much distinct prose each holds."""
     names = {bare(name): name for name in rows.columns}
@@ -62,14 +81,14 @@ def guess_text(rows: pl.DataFrame, source: str) -> tuple[str, ...]:
         named = [name for name in named if not rows[name].dtype.is_numeric()]
         if len(named) == 1:
             return (named[0],)
+        nested = " or --text COLUMN.KEY" if JSON in rows.dtypes else ""
         raise InputError(
-            f"{source} has no column of text; choose from {listing(rows.columns)} with --text COLUMN,"
+            f"{source} has no column of text; choose from {listing(rows.columns)} with --text COLUMN{nested},"
             " or with --pairs ROW_COLUMN ITEM_COLUMN"
         )
     ranked = sorted(filter(amounts.__getitem__, amounts), key=lambda name: -amounts[name])
     rivals = [name for name in ranked if amounts[name] * _CLEAR_LEAD > most]
-    named = [name for name in rivals if name in named]
-    if len(rivals) == 1 or named == rivals[:1]:
+    if len(rivals) == 1 or bare(rivals[0]) in ("body", "content", "abstract"):
         return (rivals[0],)
     if names.get("text") in rivals:
         return (names["text"],)
@@ -97,9 +116,10 @@ def guess_id(rows: pl.DataFrame, taken: Sequence[str]) -> str | None:
         # Its name is evidence enough to outweigh a few repeats, which are better reported than papered over.
         if rows[name].dtype != JSON and as_text(rows[name]).drop_nulls().n_unique() * 2 > rows.height:
             return name
-    for name in names.values():
-        if re.search(r"(?i:[\s_-]id)$|[a-z](Id|ID)$", name.strip()):
-            values = as_text(rows[name])
-            if not values.null_count() and values.n_unique() == rows.height:
+    for key, name in names.items():
+        leads = name == rows.columns[0] and key in _KEY_NAMES
+        if leads or re.search(r"(?i:[\s_-]id)$|[a-z](Id|ID)$", name.strip()):
+            values = as_text(rows[name]).fill_null("")
+            if values.n_unique() == rows.height and values.str.contains(r"^\S*\d\S*$" if leads else r"\S").all():
                 return name
     return None

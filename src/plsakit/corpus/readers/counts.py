@@ -3,8 +3,6 @@
 import io
 import re
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -157,10 +155,7 @@ def read_npz(file: File, options: ReadOptions) -> Iterator[sp.csr_array]:
     try:
         with file.open() as raw:
             matrix = sp.load_npz(raw)
-    except (
-        *(ValueError, TypeError, KeyError, AttributeError, NotImplementedError, OverflowError, MemoryError),
-        *(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
-    ) as error:
+    except Exception as error:  # damage surfaces from zipfile, NumPy and SciPy as a dozen unrelated types
         raise InputError(
             f"{file.name} is damaged or no sparse matrix ({first_line(error)}); write it with scipy.sparse.save_npz"
         ) from None

@@ -71,8 +71,10 @@ def _names(header: list[str], body: list[list[str]], source: str) -> list[str]:
 
 def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:
     """Whether each row is led by a row number that the header does not name, as R writes tables."""
-    numbers = [row[0] for row in rows if len(row) == len(header) + 1 and row[0].isdigit() and row[-1].strip()]
-    return len(rows) > 1 and len(set(numbers)) == len(rows) and "id" not in header[0].lower()
+    return len(rows) > 1 and all(
+        len(row) == len(header) + 1 and row[0] == str(number) and row[-1] and not any(c[:1] == " " for c in row[1:])
+        for number, row in enumerate(rows, 1)
+    )
 
 
 class _Table:

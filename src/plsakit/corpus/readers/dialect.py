@@ -80,10 +80,11 @@ def find_dialect(sample: str, options: ReadOptions, strict: bool = False) -> Dia
     sample = "".join(lines)
     declared = SEPARATOR_LINE.match(sample)
     given = declared[1] if declared and options.separator is None else options.separator
+    separators = given if given is not None else _SEPARATORS + " " * bool(options.pairs)
     unquoted = _QUOTED_LINE.sub("", sample) if options.quote is None else sample
     candidates = [
         Dialect(separator, quote, backslash, padded)
-        for separator in filter(unquoted.__contains__, _SEPARATORS if given is None else given)
+        for separator in filter(unquoted.__contains__, separators)
         for quote in (('"', "'", "") if options.quote is None else [options.quote])
         for backslash in (False, True)
         for padded in (False, True)
@@ -123,8 +124,13 @@ def _fit(lines: list[str], dialect: Dialect, strict: bool) -> _Fit:
     share = sum(row.stop - row.start for row in regular) / size
 
     first = rows[0]
-    has_header = len(first.cells) > 1 and _all_names(first) and dialect.separator + " " not in lines[first.start]
-    spaced = dialect.padded or all(cell.startswith(" ") for cell in regular[0].cells[1:])
+    has_header = (
+        len(first.cells) > 1
+        and _all_names(first)
+        and not dialect.padded
+        and not any(c[:1] == " " for c in first.cells[1:])
+    )
+    spaced = dialect.padded or sum(all(c[:1] == " " for c in row.cells[1:]) for row in regular) * 2 > len(regular)
     like_prose = spaced and dialect.separator in ",;" and not has_header
     if like_prose:
         # Sentences can all have one comma, but a table also has a header, or a column of single words.

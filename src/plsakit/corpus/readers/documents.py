@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from plsakit.corpus.frames import JSON, TOKENS, as_text, concat
-from plsakit.corpus.readers.columns import bare, find_column, guess_id, guess_text, listing
+from plsakit.corpus.readers.columns import bare, find_column, find_text, guess_id, guess_text, listing, text_of
 from plsakit.corpus.readers.folder import read_folder, read_shards
 from plsakit.corpus.readers.limits import MB
 from plsakit.corpus.readers.objects import read_object
@@ -103,21 +103,21 @@ def _find_roles(rows: Any, options: ReadOptions, found: Findings) -> _Roles:
         if len(pairs) < 2 + (options.count is not None):
             raise InputError("--pairs and --count must name different columns")
         return _Roles(id=pairs[0], pairs=pairs)
-    text = named(*options.text)
+    text = tuple(dict.fromkeys(find_text(rows, name, found.name) for name in options.text))
     if not text:
         present = {*map(bare, rows.columns)}
         if options.usual_pairs and {*map(bare, options.usual_pairs[:2])} <= present:
             pairs = named(*(name for name in options.usual_pairs if bare(name) in present))
             return _Roles(id=pairs[0], pairs=pairs)
-        if {*map(bare, options.usual_text)} <= present:
-            text = named(*options.usual_text)
-        text = text or tuple(name for name in found.text if name in rows.columns)
+        with suppress(InputError):
+            text = tuple(find_text(rows, name, found.name) for name in options.usual_text)
+        text = text or tuple(found.text)
         if not text and (pairs := guess_pairs(rows)):
             found.guesses |= {"pairs": " ".join(pairs[:2])} | ({"count": pairs[2]} if pairs[2:] else {})
             return _Roles(id=pairs[0], pairs=pairs)
         text = text or guess_text(rows, found.name)
         if rows.width > 1:
-            found.guesses["text"] = listing(text)
+            found.guesses["text"] = listing(name for name in text if text_of(rows, name).dtype != pl.Null)
     if options.id is not None:
         return _Roles(text, named(options.id)[0])
     if found.id is None and (guess := guess_id(rows, taken=text)) is not None:
@@ -143,20 +143,31 @@ def _source(parts: list[Any], roles: _Roles, found: Findings, start: int) -> Sou
     if roles.id is not None:
         given = as_keys(rows[roles.id]) if roles.id in rows.columns else ids.clear(rows.height)
         ids = given.zip_with(given.is_not_null(), "row-" + ids) if given.null_count() else given
-    source = Source(found.name, rows, ids.alias("id"), dict(found.guesses), words=found.words, **documents)
-    paths = tuple(path for path in found.paths if path != STANDARD_INPUT)
-    notes = tuple(found.notes.values())
-    return replace(source, paths=paths, notes=notes, text_columns=roles.text, id_column=roles.id, pairs=roles.pairs)
+    return Source(
+        found.name,
+        rows,
+        ids.alias("id"),
+        guesses=dict(found.guesses),
+        paths=tuple(found.paths),
+        words=found.words,
+        text_columns=tuple(name for name in roles.text if text_of(rows.head(1), name).dtype != pl.Null),
+        id_column=roles.id,
+        pairs=roles.pairs,
+        notes=tuple(found.notes.values()),
+        **documents,
+    )
 
 
 def _contents(rows: pl.DataFrame, names: tuple[str, ...]) -> dict[str, pl.Series]:
     """The chosen columns joined, as token lists if that is what they all hold, and otherwise as text."""
-    columns = [rows[name] for name in names if name in rows.columns] or [pl.repeat("", rows.height, eager=True)]
+    columns = [text_of(rows, name) for name in names]
     if all(column.dtype == TOKENS for column in columns):
         joined = pl.select(pl.concat_list(pl.lit(column).fill_null([]) for column in columns)).to_series()
         return {"tokens": joined.list.drop_nulls().alias("tokens")}
     if nested := [column.name for column in columns if column.dtype == JSON or column.dtype == pl.Struct]:
-        raise InputError(f'"{listing(nested[:1])}" holds nested values; documents must be texts or lists of words')
+        raise InputError(
+            f'"{listing(nested[:1])}" holds nested values, not texts or words; name a key with --text COLUMN.KEY'
+        )
     texts = [column.list.join(" ") if column.dtype == TOKENS else as_text(column) for column in columns]
     if len(texts) > 1:
         filled = (pl.lit(text.replace("", None)) for text in texts)

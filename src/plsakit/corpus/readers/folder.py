@@ -48,7 +48,8 @@ def read_folder(folder: Path, options: ReadOptions, found: Findings) -> Iterator
 
 def read_shards(paths: Sequence[Path], options: ReadOptions, found: Findings) -> Iterator[Any]:
     """Files of one data set, one after another."""
-    found.paths.extend(paths)
+    # Standard input may be redirected from a file, which /dev/stdin then stands for.
+    found.paths.extend(Path("/dev/stdin") if path == stream.STANDARD_INPUT else path for path in paths)
     first: tuple[Path, dict[str, str]] | None = None
     for path in paths:
         for part in read_file(File(path, options.encoding, found), options):

@@ -55,7 +55,7 @@ def find_format(file: File, options: ReadOptions) -> str:
         return file.binary_format
     by_suffix = SUFFIXES.get(file.suffix)
     head = check_text(file.head(), file.name).lstrip().replace("\r\n", "\n").replace("\r", "\n")
-    if by_suffix == "csv" or options.separator is not None:
+    if by_suffix == "csv" or options.separator is not None or (options.pairs and head[:1] not in "{["):
         return "csv"
     if head[:1] in ("{", "[", '"'):
         first, _, rest = head.partition("\n")

@@ -45,6 +45,8 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     if header is None:
         header = score > 0 or (score == 0 and all(map(is_name, filter(None, rows[start]))))
         found.guesses["header"] = "yes" if header else "no"
+    while not header and start > filled[0] and any(rows[start - 1]) and len(rows[start - 1]) >= len(rows[start]):
+        start -= 1  # with neither a header nor a gap to set it apart, this may be data with blank cells
     if options.skip is None and start > filled[0]:
         found.guesses["skip"] = str(start)
         title = listing([" ".join(rows[filled[0]])])
@@ -62,8 +64,10 @@ def _first_row(rows: list[list[str]], leading: list[int]) -> tuple[int, float]:
         if len(columns) > 1 and [cell for cell in row if cell] == [str(n) for n in range(len(columns) - (not row[0]))]:
             score = 1  # pandas numbers unnamed columns
         if best is not None:
-            # A full row is passed over only for a better header, before any row of data.
-            if score > max(best[1], 0) and all(map(is_name, filter(None, row))) and best[1] >= 0:
+            # A full row is passed over only for a better header, or as good a one after a gap, before any data.
+            after_gap = not any(rows[index - 1])
+            named = all(map(is_name, filter(None, row))) or (after_gap and score >= 1)
+            if named and best[1] >= 0 and score > max(best[1] - 0.5 * after_gap, 0):
                 best = index, score
             elif score < 0 or best[1] < 0:
                 break

@@ -1,0 +1,36 @@
+"""How alike topics are, within one fit and across seeds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from plsakit.errors import InputError
+
+
+def similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The cosine of each of the `first` topics' word probabilities with each of the `second`'s."""
+    first, second = (topics / np.linalg.norm(topics, axis=1, keepdims=True) for topics in (first, second))
+    return np.clip(first @ second.T, -1, 1).astype(np.float64)
+
+
+def stability(topics: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """For each topic, its mean similarity to its partner in `others`, the topics of fits from other seeds.
+
+    Partners are assigned one to one, so a topic that another fit has merged or split cannot score twice.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    if len(others) == 0 or any(other.shape != topics.shape for other in others):
+        raise InputError("stability needs at least one other fit, with the same numbers of topics and words")
+    tables = [similarity(topics, other) for other in others]
+    return np.mean([table[linear_sum_assignment(table, maximize=True)] for table in tables], axis=0)
+
+
+def refit(estimator: Any, counts: Any, n_topics: int, run: int) -> Any:
+    """A new fit with the settings of `estimator`, but for the number of topics and a seed `run` further on."""
+    seed = estimator.random_state if isinstance(estimator.random_state, int | np.integer) else 0
+    settings = estimator.get_params(deep=False) | {"n_components": n_topics, "random_state": (seed + run) % 2**32}
+    if "checkpoint" in settings:  # it belongs to the user's own fit
+        settings["checkpoint"] = None
+    return type(estimator)(**settings).fit(counts)

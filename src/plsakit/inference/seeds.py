@@ -1,0 +1,74 @@
+"""Seed words: topics that the user names, each the only one allowed to produce its words.
+
+This is EM under the constraint φ_zw = 0 wherever w is a seed word of topics other than z. A document that uses a seed
+word must then use its topic, on every iteration. No count is invented, so a seed word is as likely as the data make it.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from plsakit.backends.blocks import Block, Tally
+from plsakit.backends.threads import Threads
+from plsakit.errors import InputError
+from plsakit.inference.aspects import Aspects, Update
+
+SeedWords = Mapping[str, Sequence[int]]  # each named topic's columns
+
+_KEPT_OF_START = 0.1
+
+
+def topic_names(seed_words: SeedWords | None, n_topics: int, before: Sequence[str | None] = ()) -> list[str | None]:
+    """Each topic's name during the fit. One named `before`, in a fit that is being continued, stays where it was."""
+    wanted = list(seed_words or ())
+    if len(wanted) > n_topics:
+        raise InputError(f"there are seed words for {len(wanted)} topics but only {n_topics} topics; ask for more")
+    names = [name if name in wanted else None for name in before] + [None] * (n_topics - len(before))
+    for name in wanted:
+        if name not in names:
+            names[names.index(None)] = name
+    return names
+
+
+class SeededAspects(Aspects):
+    """PLSA's equations with seed words. Topic z is seeded with `seed_words[names[z]]`, unless its name is None."""
+
+    def __init__(self, seed_words: SeedWords, names: Sequence[str | None], *settings: Any) -> None:
+        super().__init__(*settings)
+        for name, columns in seed_words.items():
+            numbers = np.asarray(columns)
+            if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not (0 <= numbers).all():
+                raise InputError(f'the seed words of "{name}" must be a list of column numbers, not {columns!r}')
+            if numbers.max() >= self.backend.n_words:
+                raise InputError(f'"{name}" has the seed word {numbers.max()}, but the counts have no such column')
+        self.words = np.unique(np.concatenate([np.asarray(columns) for columns in seed_words.values()]))
+        self.allowed = np.zeros((len(self.words), self.counts.shape[1]), np.float32)
+        for name, columns in seed_words.items():
+            self.allowed[np.searchsorted(self.words, columns), names.index(name)] = 1
+
+    def lean(self, word_counts: np.ndarray) -> np.ndarray:
+        """Turn a start's seeded topics towards the words of the documents that use their seed words."""
+        seeded = np.flatnonzero(self.allowed.any(axis=0))
+        # A common seed word would otherwise drown the others.
+        weights = self.allowed[:, seeded] / np.sqrt(1 + self.census.word_counts[self.words, None])
+        found = self.backend.sweep(partial(_words_near_seeds, self.words, weights, self.n_topics))["near"]
+        sizes = word_counts[:, seeded].sum(axis=0)
+        word_counts[:, seeded] *= _KEPT_OF_START
+        word_counts[:, seeded] += (1 - _KEPT_OF_START) * sizes * found / found.sum(axis=0).clip(1e-30)
+        return word_counts
+
+    def _update_words(self, expected: np.ndarray, update: Update) -> None:
+        rows = expected[self.words]
+        kept = (rows + self._floor) * self.allowed
+        expected[self.words] = kept * (rows.sum(axis=1) / kept.sum(axis=1))[:, None]
+        super()._update_words(expected, update)
+
+
+def _words_near_seeds(
+    words: np.ndarray, weights: np.ndarray, n_topics: int, block: Block, tally: Tally, _: Threads
+) -> None:
+    counts, lengths = block.by_document.matrix(block.n_words), block.tables["lengths"][:, None]
+    tally.add("near", counts.T @ (counts[:, words] @ weights / np.where(lengths > 0, lengths, 1)))
+    block.tables["counts"][:, :n_topics] = lengths / n_topics  # mixtures that suited the start suit it no longer

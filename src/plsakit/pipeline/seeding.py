@@ -1,0 +1,38 @@
+"""Seed words as people give them, turned into the columns that an estimator takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from plsakit.corpus.encoder import Encoder
+from plsakit.errors import InputError
+from plsakit.pipeline.lookup import columns_of, unknown
+
+
+def with_columns(estimator: Any, encoder: Encoder) -> Any:
+    """`estimator`, with any `seed_words` that are text replaced by their columns. "tax*" is every word that begins so."""
+    given = getattr(estimator, "seed_words", None)
+    if not given:
+        return estimator
+    if not isinstance(given, Mapping):
+        raise InputError('seed_words must give each named topic its words, such as {"Sport": ["goal", "match"]}')
+    seeds = {}
+    for name, listed in given.items():
+        columns: list[int] = []
+        for word in listed.split(",") if isinstance(listed, str) else listed:
+            if not isinstance(word, str):
+                columns.append(word)
+            elif word.strip():
+                columns += _columns(word.strip(), encoder)
+        if not columns:
+            raise InputError(f'the topic "{name}" has no seed words')
+        seeds[str(name)] = sorted(set(columns))
+    return estimator.set_params(seed_words=seeds)
+
+
+def _columns(word: str, encoder: Encoder) -> list[int]:
+    columns = [] if word.endswith("*") and not encoder.pairs else columns_of(word, encoder)
+    if not columns and (beginning := word.removesuffix("*").casefold()) and word.endswith("*"):
+        columns = [j for j, known in enumerate(encoder.vocabulary.words) if known.casefold().startswith(beginning)]
+    if not columns:
+        raise InputError(f"the seed word {unknown(word, encoder)}")
+    return columns

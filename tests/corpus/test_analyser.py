@@ -27,6 +27,7 @@ def terms(text, language="en", **settings):
         ("if height<width and depth>length", ["height", "width", "depth", "length"]),
         ("caf&eacute; &amp;amp; tea&nbsp;cups &lt;br&gt; don&#39;t", ["café", "tea", "cups"]),
         ("see https://example.org/page?q=word, www.example.org or mail jo@example.org", ["see", "mail"]),
+        ("cat\nM" + "AX>'" * 15 + "\ndog", ["cat", "dog"]),
         ("cat " + "z" * 65, ["cat"]),
     ],
 )
@@ -71,6 +72,11 @@ def test_languages_can_be_named():
     assert terms("the cat", language="none") == ["the", "cat"]
     with pytest.raises(InputError, match="klingon"):
         languages.parse("klingon")
+
+
+def test_quoted_english_brings_no_stop_words():
+    assert terms("Der Film Lord of the Rings", "de") == ["film", "lord", "rings"]
+    assert terms("酒店 was very clean", "zh") == ["酒店", "clean"]
 
 
 def test_composed_and_decomposed_text_agree():

@@ -74,9 +74,7 @@ class Analyser:
             codes = codes or (() if verbatim else ("en",))
         else:
             codes = languages.parse(language)
-        listed = frozenset[str]().union(*map(languages.stop_words, codes))
-        if codes and not any(word.isascii() and len(word) > 2 and word.isalpha() for word in listed):
-            listed |= languages.stop_words("en")  # English is quoted everywhere, and cannot clash with another script
+        listed = frozenset[str]().union(*map(languages.stop_words_in_use, codes))
         stops = (listed | _keys(stop_words, verbatim)) - _keys(keep_words, verbatim)
         return cls(codes, stops, stem, numbers, frozenset(), verbatim, tokenizer, tokenizer is not None)
 

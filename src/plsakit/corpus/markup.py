@@ -24,8 +24,9 @@ _TAGS = "|".join(
 _BLOCKS = [(r"<script[ \t\r\n>]", "</script>"), (r"<style[ \t\r\n>]", "</style>"), ("<!--", "-->")]
 _LINKS = rf"(?:https?://|ftp://|HTTPS?://|Https?://|www\.[A-Za-z0-9]|WWW\.[A-Za-z0-9]){_ADDRESS}*"
 _MAIL = r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]+)+"
+_ATTACHMENT = r"\nM[!-`]{60}"  # a uuencoded line, as old mail has by the thousand
 # Each pattern comes with strings of which a text needs one to match, a far quicker test than a search.
-_ADDRESSES = [(_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
+_NOT_PROSE = [(_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
 _ENTITY = r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
 
 
@@ -45,7 +46,6 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _without_html(text: str) -> str:
-    text = _decode(text)
     if "<" not in text:
         return text
     for opener, closer in _BLOCKS:
@@ -57,8 +57,8 @@ def _without_html(text: str) -> str:
 
 def strip(text: str) -> str:
     """`text` with its entities decoded and its tags, scripts, URLs and mail addresses blanked."""
-    text = _without_html(text)
-    for pattern, signs in _ADDRESSES:
+    text = _without_html(re.sub(_ATTACHMENT, _blank, _decode(text)))
+    for pattern, signs in _NOT_PROSE:
         if any(sign in text for sign in signs):
             text = re.sub(pattern, _blank, text)
     return text
@@ -68,7 +68,7 @@ def opening(text: str, length: int = 600) -> str:
     """The first `length` characters of a text that are not HTML, found without cleaning all of a long one."""
     if "<" not in text[:length]:
         return _decode(text[:length])
-    return " ".join(_without_html(text[:100_000]).split(maxsplit=length))[:length]
+    return " ".join(_without_html(_decode(text[:100_000])).split(maxsplit=length))[:length]
 
 
 def strip_all(texts: "pl.Series") -> "pl.Series":
@@ -77,7 +77,7 @@ def strip_all(texts: "pl.Series") -> "pl.Series":
     if len(rows):
         texts = texts.clone().scatter(rows, [_decode(text) for text in texts.gather(rows)])
     blocks = [f"(?is){opener}.*?{closer}" for opener, closer in _BLOCKS]
-    for pattern in [*blocks, _TAGS, _LINKS, _MAIL]:
+    for pattern in [_ATTACHMENT, *blocks, _TAGS, _LINKS, _MAIL]:
         if texts.str.contains(pattern).any():  # replacing copies every text, even when nothing matches
             texts = texts.str.replace_all(pattern, " ")
     return texts

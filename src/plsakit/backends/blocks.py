@@ -5,7 +5,7 @@ each block, keeps what it knows of that block's documents in `block.tables`, and
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -82,3 +82,22 @@ class Backend(Protocol):
 
     def gather(self, name: str) -> np.ndarray:
         """A new array of every block's table of this name, in the order of the documents."""
+
+    def rows(self) -> Rows:
+        """All the counts at once, for a sampler. Refused unless they are in this process's memory."""
+
+
+def map_documents(backend: Backend, function: Callable[[Rows, Threads], np.ndarray]) -> np.ndarray:
+    """The rows that a picklable `function` gives for each block's counts, in the order of the documents."""
+    backend.sweep(partial(_map, function))
+    mapped = backend.gather("mapped")
+    backend.sweep(_unmap)
+    return mapped
+
+
+def _map(function: Callable[[Rows, Threads], np.ndarray], block: Block, _: Tally, threads: Threads) -> None:
+    block.tables["mapped"] = function(block.counts, threads)
+
+
+def _unmap(block: Block, *_: object) -> None:
+    del block.tables["mapped"]

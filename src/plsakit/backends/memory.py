@@ -27,7 +27,7 @@ class MemoryBackend:
         size = block_size(self.n_documents, n_words, n_topics)
         firsts = range(0, self.n_documents, size)
         self._blocks = [Block(counts.cut(slice(first, first + size)), first, n_words) for first in firsts]
-        self._tally = Tally()
+        self._counts, self._tally = counts, Tally()
 
     def sweep(self, visit: Visit) -> Tally:
         self._tally.sums.clear()
@@ -37,3 +37,6 @@ class MemoryBackend:
 
     def gather(self, name: str) -> np.ndarray:
         return np.concatenate([block.tables[name] for block in self._blocks])
+
+    def rows(self) -> Rows:
+        return self._counts

@@ -1,35 +1,27 @@
 """Probabilistic latent semantic analysis (Hofmann, 1999)."""
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from plsakit.backends.blocks import Backend
-from plsakit.backends.memory import MemoryBackend
+from plsakit.backends.blocks import map_documents
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.aspects import Aspects
-from plsakit.inference.census import Census, take_census
 from plsakit.inference.folding import fold_in
-from plsakit.inference.loop import Betas, Loop, Progress, Step
-from plsakit.inference.schedules import EarlyStopping, Fixed, Schedule, choose_schedule
+from plsakit.inference.job import Job
+from plsakit.inference.loop import Betas
+from plsakit.inference.schedules import EarlyStopping, Fixed, choose_schedule
 from plsakit.inference.scoring import score_documents
 from plsakit.inference.starts import given_start, seeded_start
 from plsakit.models.base import Counts
+from plsakit.models.em import EMModel, Run
 from plsakit.models.probabilities import AspectModel
 
 
-class _Run(NamedTuple):
-    merit: float
-    word_counts: np.ndarray
-    doc_counts: np.ndarray
-    betas: Betas
-    history: list[Step]
-    converged: bool
-
-
-class PLSA(AspectModel):
+class PLSA(EMModel, AspectModel):
     """The aspect model, P(d,w) = P(d) Σ_z P(z|d) P(w|z), fitted by tempered EM.
 
     Parameters
@@ -104,62 +96,54 @@ class PLSA(AspectModel):
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         return fold_in(rows, self.components_, self.topic_shares_, Betas(*self.betas_), threads, self.doc_topic_prior)
 
-    def _fit(self, rows: Rows, seed: int, threads: Threads, progress: Progress | None) -> None:
-        backend = MemoryBackend(rows, self.n_features_in_, self.n_components, threads)
-        census, lengths = take_census(backend), backend.gather("lengths")
-        start = (
-            self._previous(rows, census, lengths, threads) if self.warm_start and hasattr(self, "components_") else None
-        )
+    @property
+    def _is_warm(self) -> bool:
+        return self.warm_start and hasattr(self, "components_")
 
-        best: _Run | None = None
-        for attempt in range(1 if start else self.n_init):
-            schedule = choose_schedule(self.beta, self.early_stopping, census)
-            if best and self.beta == "auto":  # objectives can be compared only at one β
-                schedule = Fixed(best.betas)
-            run = self._run(backend, census, schedule, start, seed, attempt, progress)
-            best = run if best is None or run.merit > best.merit else best
-            del run
-        del backend
-        assert best is not None
+    def _n_starts(self) -> int:
+        return 1 if self._is_warm else self.n_init
 
-        self.word_counts_, self.doc_lengths_ = census.word_counts, lengths
-        self.betas_, self.history_, self.converged_ = best.betas, best.history, best.converged
-        self._set_topics(best.word_counts, best.doc_counts)
+    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+        schedule = choose_schedule(self.beta, self.early_stopping, job.census)
+        if best and self.beta == "auto":  # objectives can be compared only at one β
+            schedule = Fixed(best.more["betas"])
+        backend, priors = job.backend, (float(self.doc_topic_prior), float(self.topic_word_prior))
+        equations = Aspects(backend, job.census, self.n_components, priors, self.accelerate, job.seed)
 
-    def _run(
-        self,
-        backend: Backend,
-        census: Census,
-        schedule: Schedule,
-        start: tuple[np.ndarray, np.ndarray] | None,
-        seed: int,
-        attempt: int,
-        progress: Progress | None,
-    ) -> _Run:
-        priors = float(self.doc_topic_prior), float(self.topic_word_prior)
-        equations = Aspects(backend, census, self.n_components, priors, self.accelerate, seed)
-        loop = Loop(equations, self.max_iter, self.tol, self.accelerate, progress)
-        if schedule.share:
-            loop.hold_out(schedule.share)
-        equations.start(
-            given_start(backend, *start)
-            if start
-            else seeded_start(backend, equations.census, self.n_components, seed + attempt),
-            schedule.betas,
-        )
-        schedule.run(loop)
-        merit = -schedule.best if isinstance(schedule, EarlyStopping) else loop.history[-1].objective
-        return _Run(merit, equations.counts, backend.gather("counts"), schedule.betas, loop.history, loop.converged)
-
-    def _previous(
-        self, rows: Rows, census: Census, lengths: np.ndarray, threads: Threads
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The last fit's word counts, with its own mixtures if the corpus is the same and folded-in ones if not."""
-        if self.components_.shape != (self.n_components, len(census.word_counts)):
-            raise InputError(
-                f"warm_start needs the previous fit's {len(self.components_)} topics and {self.components_.shape[1]} words, "
-                f"not {self.n_components} and {len(census.word_counts)}"
+        def start() -> None:
+            equations.start(
+                given_start(backend, *self._previous(job))
+                if self._is_warm
+                else seeded_start(backend, equations.census, self.n_components, job.seed + attempt),
+                schedule.betas,
             )
-        same = np.array_equal(lengths, self.doc_lengths_) and np.array_equal(census.word_counts, self.word_counts_)
-        mixtures = self.doc_topic_ if same else self._fold_in(rows.where(self.word_counts_[rows.indices] > 0), threads)
-        return self.components_.T * (self.topic_shares_ * census.n_tokens).astype(np.float32), mixtures
+
+        loop = job.run(equations, schedule, start, self.max_iter, self.tol, self.accelerate)
+        merit = -schedule.best if isinstance(schedule, EarlyStopping) else loop.history[-1].objective
+        doc_counts = backend.gather("counts")
+        return Run(merit, equations.counts, doc_counts, loop.history, loop.converged, {"betas": schedule.betas})
+
+    def _finish(self, run: Run) -> np.ndarray:
+        self.betas_ = run.more["betas"]
+        return super()._finish(run)
+
+    def _previous(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
+        """The last fit's word counts, with its own mixtures if the corpus is the same and folded-in ones if not."""
+        if self.components_.shape != (self.n_components, job.backend.n_words):
+            raise InputError(
+                f"warm_start needs the previous fit's {len(self.components_)} topics and "
+                f"{self.components_.shape[1]} words, not {self.n_components} and {job.backend.n_words}"
+            )
+        word_counts = self.components_.T * (self.topic_shares_ * job.census.n_tokens).astype(np.float32)
+        if np.array_equal(job.lengths, self.doc_lengths_) and np.array_equal(job.census.word_counts, self.word_counts_):
+            return word_counts, self.doc_topic_
+        model = self.components_, self.topic_shares_, Betas(*self.betas_)
+        return word_counts, map_documents(
+            job.backend, partial(_fold_known, self.word_counts_ > 0, model, self.doc_topic_prior)
+        )
+
+
+def _fold_known(
+    known: np.ndarray, model: tuple[np.ndarray, np.ndarray, Betas], prior: float, rows: Rows, threads: Threads
+) -> np.ndarray:
+    return fold_in(rows.where(known[rows.indices]), *model, threads, prior)

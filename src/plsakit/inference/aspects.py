@@ -3,7 +3,8 @@
     E:  q(z|d,w) ∝ θ_dz^β φ_zw^β          M:  θ_dz ∝ Σ_w n(d,w) q + α,   φ_zw ∝ Σ_d n(d,w) q + η
 
 No q is ever stored. Each side has its expected counts, which are the estimate, and a factor made from them for the next
-E step: θ^β for the documents, and counts^β for the words, whose division by the topics' totals is left to `scale`.
+E step: θ^β for the documents, and counts^β for the words, whose division by the topics' totals is left to `scale`,
+as is any power of P(z).
 """
 
 from functools import partial
@@ -56,26 +57,26 @@ class Aspects:
         """Begin from a table of the words' expected counts, and the documents' in the blocks' table "counts"."""
         documents, words = self._updates(betas, 0.0, (0.0, 0.0))
         self._prior_score = self.backend.sweep(partial(_start_documents, documents))["prior"]
-        self._update_words(word_counts, words)
+        self._update_words(word_counts, words, betas.sizes)
 
     def iterate(self, betas: Betas, momentum: float) -> float:
         documents, words = self._updates(betas, momentum, self.priors)
         tally = self.backend.sweep(partial(_iterate, self.factor, self.scale, documents, self.alternate))
         objective = tally["objective"] + self._prior_score
         self._prior_score = tally["prior"]
-        self._update_words(tally["words"], words)
+        self._update_words(tally["words"], words, betas.sizes)
         return float(objective / (self.census.n_tokens or 1))
 
     def _updates(self, betas: Betas, momentum: float, priors: tuple[float, float]) -> list[Update]:
         rows = [tables.as_row(prior + self._floor, self.n_topics) for prior in priors]
-        sides = zip(rows, betas, (True, False), priors, strict=True)
+        sides = zip(rows, betas[:2], (True, False), priors, strict=True)
         return [Update(row, momentum, beta, by_row, prior > 0) for row, beta, by_row, prior in sides]
 
-    def _update_words(self, expected: np.ndarray, update: Update) -> None:
+    def _update_words(self, expected: np.ndarray, update: Update, sizes: float) -> None:
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)
         self.totals, ahead = sums[:-1].reshape(2, -1)[:, : self.n_topics]
-        self.scale = tables.as_row(ahead**-update.beta, self.n_topics)
+        self.scale = tables.as_row(ahead**-update.beta * (ahead / ahead.sum()) ** sizes, self.n_topics)
         if update.score:
             self._prior_score += sums[-1] - update.beta * self.priors[1] * len(expected) * np.log(ahead).sum()
 

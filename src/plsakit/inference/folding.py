@@ -34,7 +34,7 @@ def fold_in(
     n_topics = len(components)
     rows, words = word_table(rows, components)
     raise_to(words, betas.words)
-    words[:, n_topics:] = 0
+    words *= tables.as_row(shares**betas.sizes, n_topics)
     start, priors = tables.as_row(shares, n_topics), tables.as_row(prior, n_topics)
     mixtures = tables.zeros(rows.n_rows, n_topics)
 

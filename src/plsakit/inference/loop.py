@@ -9,10 +9,11 @@ _ROUNDING = 1e-6  # a fall in the objective per token that float32 alone can cau
 
 
 class Betas(NamedTuple):
-    """The exponents in the E step, q(z|d,w) ∝ θ_dz^documents φ_zw^words. Hofmann's β sets both."""
+    """The exponents in the E step, q(z|d,w) ∝ θ_dz^documents φ_zw^words P(z)^sizes. Hofmann's β is the first two."""
 
     documents: float = 1.0
     words: float = 1.0
+    sizes: float = 0.0
 
     @property
     def mean(self) -> float:

@@ -2,8 +2,11 @@
 
 Tempering shrinks the counts' patterns as a threshold shrinks singular values: near the unigram model, a pattern with
 singular value σ grows only if σ² > (1 − β_d)(1 − β_w) / (β_d β_w). So the search works on the log of that threshold,
-its *level*. It begins where sampling noise ends, at σ = (√N + √V) / √tokens. The noise falls on the two sides in the
-ratio of their sizes, and the *tilt* divides the threshold between β_d and β_w in that ratio.
+its *level*, and begins where sampling noise ends, at σ = (√N + √V) / √tokens.
+
+One level gives all three exponents. The *tilt* tempers the side with the longer rows more: long documents then keep
+broad mixtures, and the words must tell the topics apart. And since tempering the mixtures also evens out the topics'
+sizes, which spreads common words over every topic, a power of P(z) undoes that as far as the noise allows.
 
 Held-out tokens then steer the level. Their perplexity is slow to answer a change of β, and falls anyway while EM
 converges. Calibration answers within a few iterations: the level is right when the topics give held-out words the
@@ -20,7 +23,7 @@ _COLDEST, _COLDEST_START, _COLDEST_UNCHECKED = -0.35, -0.6, -1.0  # levels; at 0
 _FAINTEST = 0.1  # topics whose words stray less than this from the corpus's, in nats, are about to merge
 _WARM_UP, _LONGEST = 10, 60  # iterations; young topics always look too blurred
 _GAIN, _LEAD, _LONGEST_MOVE, _SETTLED = 3.0, 2.0, 0.1, 0.012
-_TILT = 0.25
+_TILT = 1 / 3
 
 
 def held_out_share(census: Census) -> float:
@@ -41,7 +44,8 @@ class Search:
 
     @property
     def betas(self) -> Betas:
-        return Betas(*(1 / (1 + math.exp(self._level + side * self._tilt)) for side in (1, -1)))
+        documents, words = (1 / (1 + math.exp(self._level + side * self._tilt)) for side in (1, -1))
+        return Betas(documents, words, (1 - documents) * (1 - math.exp(self._level)))
 
     def run(self, loop: Loop) -> None:
         if self.share:

@@ -26,18 +26,19 @@ _FLOOR = 1e-10  # of a typical count, added to every expected count: it keeps fl
 
 
 class Update(NamedTuple):
-    """How one side's expected counts become its next factor; the arguments of `next_factor`."""
+    """How one side's expected counts become its next factor: the arguments of `next_factor`, then P(z)'s power."""
 
     prior: np.ndarray
     momentum: float
     beta: float
     by_row: bool
     score: bool
+    sizes: float = 0.0
 
     def apply(self, expected: np.ndarray, counts: np.ndarray, factor: np.ndarray, run: slice) -> np.ndarray:
         """Update some rows. Returns the column sums of the counts and of their extrapolation, then the priors' score."""
         sums = np.zeros(2 * len(self.prior) + 1)
-        sums[-1] = next_factor(expected[run], *self, counts[run], factor[run], sums)
+        sums[-1] = next_factor(expected[run], *self[:-1], counts[run], factor[run], sums)
         return sums
 
 
@@ -57,26 +58,26 @@ class Aspects:
         """Begin from a table of the words' expected counts, and the documents' in the blocks' table "counts"."""
         documents, words = self._updates(betas, 0.0, (0.0, 0.0))
         self._prior_score = self.backend.sweep(partial(_start_documents, documents))["prior"]
-        self._update_words(word_counts, words, betas.sizes)
+        self._update_words(word_counts, words)
 
     def iterate(self, betas: Betas, momentum: float) -> float:
         documents, words = self._updates(betas, momentum, self.priors)
         tally = self.backend.sweep(partial(_iterate, self.factor, self.scale, documents, self.alternate))
         objective = tally["objective"] + self._prior_score
         self._prior_score = tally["prior"]
-        self._update_words(tally["words"], words, betas.sizes)
+        self._update_words(tally["words"], words)
         return float(objective / (self.census.n_tokens or 1))
 
     def _updates(self, betas: Betas, momentum: float, priors: tuple[float, float]) -> list[Update]:
         rows = [tables.as_row(prior + self._floor, self.n_topics) for prior in priors]
         sides = zip(rows, betas[:2], (True, False), priors, strict=True)
-        return [Update(row, momentum, beta, by_row, prior > 0) for row, beta, by_row, prior in sides]
+        return [Update(row, momentum, beta, by_row, prior > 0, betas.sizes) for row, beta, by_row, prior in sides]
 
-    def _update_words(self, expected: np.ndarray, update: Update, sizes: float) -> None:
+    def _update_words(self, expected: np.ndarray, update: Update) -> None:
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)
         self.totals, ahead = sums[:-1].reshape(2, -1)[:, : self.n_topics]
-        self.scale = tables.as_row(ahead**-update.beta * (ahead / ahead.sum()) ** sizes, self.n_topics)
+        self.scale = tables.as_row(ahead**-update.beta * (ahead / ahead.sum()) ** update.sizes, self.n_topics)
         if update.score:
             self._prior_score += sums[-1] - update.beta * self.priors[1] * len(expected) * np.log(ahead).sum()
 

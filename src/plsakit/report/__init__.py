@@ -1,0 +1,1 @@
+"""The HTML report, and Matplotlib figures of its main views."""

@@ -27,11 +27,11 @@ def popularity(train):
 
 def als(train, damp=True, **settings):
     weights = train["weight"].to_numpy().astype(np.float32)
-    plays = csr_matrix((np.log2(1 + weights) if damp else weights, (train["userID"], train["artistID"])))
+    plays = csr_matrix((np.log2(1 + weights) if damp else weights, train["userID", "artistID"].to_numpy().T))
     with threadpool_limits(1, "blas"):  # as implicit asks; it runs threads of its own
         model = AlternatingLeastSquares(random_state=0, num_threads=2, **settings)
         model.fit(plays, show_progress=False)
-        users = np.unique(train["userID"])
+        users = np.unique(train["userID"].to_numpy())
         return dict(zip(users, model.recommend(users, plays[users], TOP)[0].tolist(), strict=True))
 
 

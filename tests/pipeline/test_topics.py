@@ -33,7 +33,7 @@ def test_transform_keeps_and_flags_every_row(topics):
     assert table["main_topic"].to_list() == [1, None, None, 0]
     assert table["not_modelled"].to_list() == [None, "empty", "no known word", None]
     assert np.isnan(topics.mixtures(["", "cat"])).tolist() == [[True, True], [False, False]]
-    assert np.isnan(topics.mixtures([""])).all()
+    assert np.isnan(topics.mixtures([""])).all() and topics.mixtures([]).shape == (0, 2)
 
 
 def test_blank_documents_do_not_sway_the_fit(topics, texts):

@@ -235,7 +235,7 @@ class Encoder:
         """`encode`'s counts in a tenth of the time if `texts` is a short list of strings, as a server has; else None."""
         if self.passages or self.damped or self.analyser.verbatim or not isinstance(texts, list) or len(texts) > 50:
             return None
-        if not texts or not all(isinstance(text, str) for text in texts) or sum(map(len, texts)) > 10_000:
+        if not all(isinstance(text, str) for text in texts) or sum(map(len, texts)) > 10_000:
             return None
         return self.vocabulary.bags(map(self.analyser.terms, texts))
 

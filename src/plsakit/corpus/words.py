@@ -78,7 +78,8 @@ def normalise(token: str) -> str:
     """A token in lower case and Unicode's NFKC form, without invisible characters or apostrophes at its ends."""
     if token.isascii() or is_plain(token):
         return token.lower().replace("`", "'").strip("'")
-    composed = unicodedata.normalize("NFKC", token.translate(_VISIBLE))
+    # No word is this long, and putting a run of combining marks in order takes quadratic time.
+    composed = unicodedata.normalize("NFKC", token[:500].translate(_VISIBLE))
     return composed.replace("İ", "i").lower().strip("'")
 
 

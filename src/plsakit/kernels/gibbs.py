@@ -63,17 +63,19 @@ def _by_lane(width: int) -> np.ndarray:
 
 
 @inline
-def _pick(running: Table, lanes: Vector, uniform: np.float32, order: np.ndarray) -> tuple[np.uint64, np.float32, bool]:
-    """A topic drawn by weight, the total weight, and whether the draw is sound.
+def _pick(running: Floats, at: int, width: int, uniform: np.float32, order: np.ndarray) -> tuple[int, np.float32]:
+    """A topic drawn by weight, or -1 if rounding fell on one without weight, and the total weight.
 
-    `running` holds eight zeros and then each lane's running sum of the weights, which end at `lanes`.
+    From `at` on, `running` holds eight zeros and then each lane's running sum of the weights.
     """
+    lanes = load(running, at + width)
     mass = total(lanes)
     targets, passed = splat(uniform * mass) - _sums_before(lanes), np.uint64(0)
-    for k in range(LANES, running.shape[1], LANES):
-        passed += _count_at_most(load(running, k), targets)
-    topic = np.uint64(order[passed])
-    return topic, mass, running[0, topic + np.uint64(LANES)] - running[0, topic] > mass * np.float32(_NEGLIGIBLE)
+    for k in range(LANES, LANES + width, LANES):
+        passed += _count_at_most(load(running, at + k), targets)
+    topic = np.int64(order[passed])
+    weight = running[np.uint64(at + topic + LANES)] - running[np.uint64(at + topic)]
+    return topic if weight > mass * np.float32(_NEGLIGIBLE) else -1, mass
 
 
 @kernel
@@ -82,15 +84,14 @@ def draw_topics(
 ) -> None:
     """Draw each token's topic with probability ∝ mixtures[d, z] word_topic[w, z]."""
     width, state = mixtures.shape[1], np.uint64(seed)
-    running, order = workspace(1, LANES + width), _by_lane(width)
+    running, order = workspace(1, LANES + width)[0], _by_lane(width)
     for at in range(len(topics)):
         lanes = splat(0.0)
         for k in range(0, width, LANES):
             lanes += load(mixtures, documents[at] * width + k) * load(word_topic, words[at] * width + k)
             store(running, LANES + k, lanes)
         state, uniform = _next(state)
-        topic, _, sound = _pick(running, lanes, uniform, order)
-        topics[at] = topic if sound else 0
+        topics[at] = max(_pick(running, 0, width, uniform, order)[0], 0)
 
 
 @kernel
@@ -124,48 +125,51 @@ def resample(
     one while it waits for another. `totals` is flat. Returns the sum of the logarithms of the tokens' total weights.
     """
     width, n_blocks, state = doc_counts.shape[1], len(starts), np.uint64(seed)
-    running, order, scales = workspace(1, LANES + width), _by_lane(width), workspace(n_blocks, width)
-    own_totals = totals.copy().reshape(n_blocks, width)  # so that no cache line is written by two threads
+    by_document, by_word, shares = doc_counts.reshape(-1), word_counts.reshape(-1), masses.reshape(-1)
+    running, order = workspace(n_blocks, LANES + width).reshape(-1), _by_lane(width)
+    sizes = totals + priors_total.repeat(width)
+    scales = workspace(n_blocks, width).reshape(-1)
+    for k in range(len(scales)):
+        scales[k] = shares[k] / np.float32(sizes[k])
     smoothing, log_sum, product = splat(word_prior), 0.0, 1.0
+    u = np.uint64
 
-    def move(block: np.uint64, at: np.uint64, topic: np.uint64, change: np.float32) -> None:
-        doc_counts[np.uint32(documents[at]), topic] += change
-        word_counts[np.uint32(words[at]), topic] += change
-        own_totals[block, topic] += change
-        scales[block, topic] = masses[block, topic] / np.float32(own_totals[block, topic] + priors_total[block])
+    def move(block: int, at: int, change: np.float32) -> None:
+        topic = topics[u(at)]
+        d, w, z = u(documents[u(at)] * width + topic), u(words[u(at)] * width + topic), u(block * width + topic)
+        size = sizes[z] + change
+        by_document[d], by_word[w], sizes[z], scales[z] = by_document[d] + change, by_word[w] + change, size, shares[z] / np.float32(size)
 
-    longest = 0
-    for b in range(n_blocks):
-        longest = max(longest, ends[b] - starts[b])
-        for k in range(width):
-            scales[b, k] = masses[b, k] / np.float32(own_totals[b, k] + priors_total[b])
-        if starts[b] < ends[b]:
-            move(np.uint64(b), np.uint64(starts[b]), np.uint64(topics[starts[b]]), np.float32(-1))
-
-    for step in range(longest):
-        for block in range(np.uint64(n_blocks)):
-            at, end = np.uint64(starts[block] + step), np.uint64(ends[block])
-            if at >= end:
-                continue
-            document, word, own = documents[at] * width, words[at] * width, np.int64(block) * width
-            coming = words[min(at + np.uint64(_AHEAD), end - np.uint64(1))] * width
-            lanes = splat(0.0)
-            for k in range(0, width, LANES):
-                _prefetch(word_counts, coming + k)
-                share = (load(doc_counts, document + k) + load(doc_prior, k)) * load(scales, own + k)
-                lanes += share * (load(word_counts, word + k) + smoothing)
-                store(running, LANES + k, lanes)
-            state, uniform = _next(state)
-            topic, mass, sound = _pick(running, lanes, uniform, order)
-            if sound:
-                topics[at] = topic
-            move(block, at, np.uint64(np.uint32(topics[at])), np.float32(1))
-            at += np.uint64(1)
-            if at < end:  # a turn early, since a vector load stalls on a number that has just been stored
-                move(block, at, np.uint64(np.uint32(topics[at])), np.float32(-1))
-            product *= mass
-            if not 1e-250 < product < 1e250:
-                log_sum, product = log_sum + math.log(product), 1.0
-    for k in range(len(totals)):
-        totals[k] = own_totals.flat[k]
+    for step in range((ends - starts).max()):
+        for block in range(n_blocks):
+            at = starts[block] + step
+            if at < ends[block]:
+                move(block, at, np.float32(-1))
+        for block in range(n_blocks):
+            at = starts[block] + step
+            if at < ends[block]:
+                document, word = documents[u(at)] * width, words[u(at)] * width
+                coming = u(min(at + _AHEAD, ends[block] - 1))
+                later = words[coming] * width
+                lanes = splat(0.0)
+                for k in range(0, width, LANES):
+                    _prefetch(by_word, later + k)
+                    share = (load(by_document, document + k) + load(doc_prior, k)) * load(scales, block * width + k)
+                    lanes += share * (load(by_word, word + k) + smoothing)
+                    store(running, block * (LANES + width) + LANES + k, lanes)
+        for block in range(n_blocks):
+            at = starts[block] + step
+            if at < ends[block]:
+                state, uniform = _next(state)
+                topic, mass = _pick(running, block * (LANES + width), width, uniform, order)
+                if topic >= 0:
+                    topics[u(at)] = topic
+                product *= mass
+        for block in range(n_blocks):
+            at = starts[block] + step
+            if at < ends[block]:
+                move(block, at, np.float32(1))
+        if not 1e-50 < product < 1e50:
+            log_sum, product = log_sum + math.log(product), 1.0
+    totals[:] = np.rint(sizes - priors_total.repeat(width))
     return log_sum + math.log(product)

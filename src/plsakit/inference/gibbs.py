@@ -26,7 +26,6 @@ NO_PRIOR = 1e-15  # never outweighs a count, but settles the 0/0 of a one-token 
 _LONGEST = 2**24  # float32 counts exactly up to here
 _TOKEN_BYTES, _ENTRY_BYTES = 12, 32  # to hold a token, and to sort a non-zero into its block
 _TOKEN_COST, _BLOCK_COST, _MOST_GROUPS = 64, 2_000_000, 64  # costs are in columns of a table
-_BLOCKS_PER_TASK = 2
 
 
 def check_tokens(rows: Rows, n_words: int, n_topics: int) -> None:
@@ -131,26 +130,28 @@ class Sampler:
 
     def iterate(self, betas: Betas, momentum: float) -> float:
         """One sweep. Returns the mean log probability of a token's word, given all other tokens and their topics."""
-        n_groups, priors_total = self.n_groups, self.group_sizes * self.word_prior
-        doc_prior, masses = tables.as_row(self.doc_prior, self.n_topics), self._draw_masses(priors_total)
-        seeds = self.rng.integers(2**63, size=n_groups**2).tolist()
+        n_groups, priors = self.n_groups, self.group_sizes[:, None] * self.word_prior
+        doc_prior, masses = tables.as_row(self.doc_prior, self.n_topics), self._draw_masses(priors)
+        seeds, sizes = self.rng.integers(2**63, size=n_groups**2).tolist(), self.totals + priors
+        # The kernel takes blocks in pairs. A lone block goes with an empty one.
+        pairs = [[group, min(group + 1, n_groups - 1)] for group in range(0, n_groups, 2)]
+        shared = [(pair[0], sizes[pair].ravel(), masses[pair].ravel()) for pair in pairs]
 
-        def task(turn: int, first: int) -> float:
-            groups, bounds = slice(first, first + _BLOCKS_PER_TASK), self.bounds[turn : turn + n_groups + 1]
-            return resample(
-                *(bounds[:-1][groups], bounds[1:][groups], self.documents, self.words, self.topics),
-                *(self.doc_counts, self.word_counts, self.totals[groups].reshape(-1), masses[groups]),
-                *(doc_prior, self.word_prior, priors_total[groups], seeds[turn + first]),
-            )
+        def task(turn: int, pair: tuple[int, np.ndarray, np.ndarray]) -> float:
+            first, sizes, masses = pair
+            bounds = self.bounds[turn + np.minimum(first + np.arange(3), n_groups)]
+            chain = self.documents, self.words, self.topics, self.doc_counts, self.word_counts
+            return resample(bounds, *chain, sizes, masses, doc_prior, self.word_prior, seeds[turn + first])
 
-        firsts = range(0, n_groups, _BLOCKS_PER_TASK)
-        log_sum = sum(sum(self.threads.map(partial(task, turn), firsts)) for turn in range(0, n_groups**2, n_groups))
+        log_sum = sum(sum(self.threads.map(partial(task, turn), shared)) for turn in range(0, n_groups**2, n_groups))
+        sizes = np.concatenate([sizes for _, sizes, _ in shared]).reshape(-1, len(doc_prior))[:n_groups]
+        self.totals = np.abs(np.rint(sizes - priors))
         others = np.maximum(self.lengths - 1, 0) + self.doc_prior.sum()
         return float((log_sum - (self.lengths * np.log(others)).sum()) / len(self.topics))
 
-    def _draw_masses(self, priors_total: np.ndarray) -> np.ndarray:
+    def _draw_masses(self, priors: np.ndarray) -> np.ndarray:
         """ρ, as a table (groups, topics). The draw is in logs, since a gamma variate of tiny shape rounds to 0."""
-        shapes = self.totals[:, : self.n_topics] + priors_total[:, None]
+        shapes = self.totals[:, : self.n_topics] + priors
         logs = np.log(self.rng.standard_gamma(shapes + 1)) - self.rng.standard_exponential(shapes.shape) / shapes
         masses = np.exp(np.maximum(logs - logs.max(axis=0), -20))
         return tables.as_table(masses / masses.sum(axis=0))

@@ -33,7 +33,7 @@ def _sums_before(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     return x
 
 
-@instruction(types.uint64)
+@instruction(types.int64)
 def _count_at_most(builder: ir.IRBuilder, x: ir.Value, bound: ir.Value) -> ir.Value:
     """In how many lanes x is at most the bound."""
     mask = builder.zext(builder.bitcast(builder.fcmp_ordered("<=", x, bound), ir.IntType(LANES)), ir.IntType(64))
@@ -43,7 +43,7 @@ def _count_at_most(builder: ir.IRBuilder, x: ir.Value, bound: ir.Value) -> ir.Va
 @instruction(types.void)
 def _prefetch(builder: ir.IRBuilder, array: Any, offset: ir.Value) -> None:
     address = builder.gep(array.data, [offset])
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(1), INT32(3), INT32(1))
 
 
 @inline
@@ -56,26 +56,23 @@ def _next(state: np.uint64) -> tuple[np.uint64, np.float32]:
 @inline
 def _by_lane(width: int) -> np.ndarray:
     """The columns in the order in which `_pick` counts them, and one more for a draw that rounds past the end."""
-    order = np.zeros(width + 1, np.uint32)
+    order = np.zeros(width + 1, np.int64)
     for column in range(width):
         order[column % LANES * (width // LANES) + column // LANES] = column
     return order
 
 
 @inline
-def _pick(running: Floats, at: int, width: int, uniform: np.float32, order: np.ndarray) -> tuple[int, np.float32]:
-    """A topic drawn by weight, or -1 if rounding fell on one without weight, and the total weight.
-
-    From `at` on, `running` holds eight zeros and then each lane's running sum of the weights.
-    """
-    lanes = load(running, at + width)
+def _targets(lanes: Vector, uniform: np.float32) -> tuple[Vector, np.float32]:
+    """How far into each lane's weights a draw reaches, given the lanes' sums, and the total weight."""
     mass = total(lanes)
-    targets, passed = splat(uniform * mass) - _sums_before(lanes), np.uint64(0)
-    for k in range(LANES, LANES + width, LANES):
-        passed += _count_at_most(load(running, at + k), targets)
-    topic = np.int64(order[passed])
-    weight = running[np.uint64(at + topic + LANES)] - running[np.uint64(at + topic)]
-    return topic if weight > mass * np.float32(_NEGLIGIBLE) else -1, mass
+    return splat(uniform * mass) - _sums_before(lanes), mass
+
+
+@inline
+def _has_weight(running: Floats, at: int, mass: np.float32) -> bool:
+    """Whether the topic whose lane's running sum goes from `running[at]` to `running[at + 8]` could be drawn."""
+    return running[np.uint64(at + LANES)] - running[np.uint64(at)] > mass * np.float32(_NEGLIGIBLE)
 
 
 @kernel
@@ -86,12 +83,15 @@ def draw_topics(
     width, state = mixtures.shape[1], np.uint64(seed)
     running, order = workspace(1, LANES + width)[0], _by_lane(width)
     for at in range(len(topics)):
-        lanes = splat(0.0)
+        lanes, passed = splat(0.0), 0
         for k in range(0, width, LANES):
             lanes += load(mixtures, documents[at] * width + k) * load(word_topic, words[at] * width + k)
             store(running, LANES + k, lanes)
         state, uniform = _next(state)
-        topics[at] = max(_pick(running, 0, width, uniform, order)[0], 0)
+        targets, mass = _targets(lanes, uniform)
+        for k in range(0, width, LANES):
+            passed += _count_at_most(load(running, LANES + k), targets)
+        topics[at] = order[passed] if _has_weight(running, order[passed], mass) else 0
 
 
 @kernel
@@ -103,73 +103,87 @@ def count_topics(rows: Indices, topics: Indices, counts: TableOut) -> None:
 
 @kernel
 def resample(
-    starts: Offsets,
-    ends: Offsets,
+    bounds: Offsets,
     documents: Indices,
     words: Indices,
     topics: IndicesOut,
     doc_counts: TableOut,
     word_counts: TableOut,
-    totals: DoublesOut,
-    masses: Table,
+    sizes: DoublesOut,
+    masses: Floats,
     doc_prior: Floats,
     word_prior: float,
-    priors_total: DoublesOut,
     seed: int,
 ) -> float:
-    """Draw again the topic of each token in blocks b, from `starts[b]` to `ends[b]`, with its own count left out:
+    """Draw again the topic of each token in two blocks, with the token's own count left out:
 
-        P(z) ∝ (n_dz + doc_prior[z]) (n_wz + word_prior) masses[b, z] / (totals[b, z] + priors_total[b])
+        P(z) ∝ (n_dz + doc_prior[z]) (n_wz + word_prior) masses[z] / sizes[z]
 
-    The blocks must share no document and no word. They take turns token by token, so that the processor can work on
-    one while it waits for another. `totals` is flat. Returns the sum of the logarithms of the tokens' total weights.
+    The blocks lie between the three `bounds`, and each has its half of `masses` and of `sizes`, which counts its tokens
+    as the tables do. They must share no document and no word. One draw is a long chain of dependent steps, so the
+    blocks go in step, which keeps the processor busy. Returns the sum of the logarithms of the tokens' total weights.
     """
-    width, n_blocks, state = doc_counts.shape[1], len(starts), np.uint64(seed)
-    by_document, by_word, shares = doc_counts.reshape(-1), word_counts.reshape(-1), masses.reshape(-1)
-    running, order = workspace(n_blocks, LANES + width).reshape(-1), _by_lane(width)
-    sizes = totals + priors_total.repeat(width)
-    scales = workspace(n_blocks, width).reshape(-1)
-    for k in range(len(scales)):
-        scales[k] = shares[k] / np.float32(sizes[k])
-    smoothing, log_sum, product = splat(word_prior), 0.0, 1.0
-    u = np.uint64
+    width, state, u = doc_counts.shape[1], np.uint64(seed), np.uint64
+    by_document, by_word, order = doc_counts.reshape(-1), word_counts.reshape(-1), _by_lane(width)
+    running, scales, other = workspace(2, LANES + width).reshape(-1), workspace(2, width).reshape(-1), LANES + width
+    own_sizes = np.empty(2 * width + 2 * LANES)[LANES:]  # on cache lines that no other thread writes
+    for k in range(2 * width):
+        own_sizes[k], scales[k] = sizes[k], masses[k] / np.float32(sizes[k])
 
-    def move(block: int, at: int, change: np.float32) -> None:
-        topic = topics[u(at)]
-        d, w, z = u(documents[u(at)] * width + topic), u(words[u(at)] * width + topic), u(block * width + topic)
-        size = sizes[z] + change
-        by_document[d], by_word[w], sizes[z], scales[z] = by_document[d] + change, by_word[w] + change, size, shares[z] / np.float32(size)
+    def token(at: int, end: int, half: int) -> tuple[int, int, int, int, np.float32]:
+        """Where a token is counted, its topic, and its count, which is 0 past the end of its block."""
+        here = u(max(min(at, end - 1), 0))
+        return documents[here] * width, words[here] * width, half, topics[here], np.float32(at < end)
 
-    for step in range((ends - starts).max()):
-        for block in range(n_blocks):
-            at = starts[block] + step
-            if at < ends[block]:
-                move(block, at, np.float32(-1))
-        for block in range(n_blocks):
-            at = starts[block] + step
-            if at < ends[block]:
-                document, word = documents[u(at)] * width, words[u(at)] * width
-                coming = u(min(at + _AHEAD, ends[block] - 1))
-                later = words[coming] * width
-                lanes = splat(0.0)
-                for k in range(0, width, LANES):
-                    _prefetch(by_word, later + k)
-                    share = (load(by_document, document + k) + load(doc_prior, k)) * load(scales, block * width + k)
-                    lanes += share * (load(by_word, word + k) + smoothing)
-                    store(running, block * (LANES + width) + LANES + k, lanes)
-        for block in range(n_blocks):
-            at = starts[block] + step
-            if at < ends[block]:
-                state, uniform = _next(state)
-                topic, mass = _pick(running, block * (LANES + width), width, uniform, order)
-                if topic >= 0:
-                    topics[u(at)] = topic
-                product *= mass
-        for block in range(n_blocks):
-            at = starts[block] + step
-            if at < ends[block]:
-                move(block, at, np.float32(1))
-        if not 1e-50 < product < 1e50:
+    def add(token: tuple[int, int, int, int, np.float32], topic: int, sign: np.float32) -> None:
+        document, word, half, _, count = token
+        if count:
+            d, w, z = u(document + topic), u(word + topic), u(half + topic)
+            size, mass, in_document, in_word = own_sizes[z] + sign, masses[z], by_document[d] + sign, by_word[w] + sign
+            by_document[d], by_word[w], own_sizes[z], scales[z] = in_document, in_word, size, mass / np.float32(size)
+
+    def weights(token: tuple[int, int, int, int, np.float32], k: int) -> Vector:
+        share = (load(by_document, token[0] + k) + load(doc_prior, k)) * load(scales, token[2] + k)
+        return share * (load(by_word, token[1] + k) + word_prior)
+
+    first, middle, last = bounds[0], bounds[1], bounds[2]
+    one, log_sum, product = np.float32(1), 0.0, 1.0
+    a, b = token(first, middle, 0), token(middle, last, width)
+    add(a, a[3], -one)
+    add(b, b[3], -one)
+    for step in range(max(middle - first, last - middle)):
+        next_a, next_b = token(first + step + 1, middle, 0), token(middle + step + 1, last, width)
+        soon_a, soon_b = token(first + step + _AHEAD, middle, 0), token(middle + step + _AHEAD, last, width)
+        lanes_a = lanes_b = splat(0.0)
+        for k in range(0, width, LANES):
+            _prefetch(by_word, soon_a[1] + k)
+            _prefetch(by_word, soon_b[1] + k)
+            lanes_a, lanes_b = lanes_a + weights(a, k), lanes_b + weights(b, k)
+            store(running, LANES + k, lanes_a)
+            store(running, other + LANES + k, lanes_b)
+        state, uniform_a = _next(state)
+        state, uniform_b = _next(state)
+        (targets_a, mass_a), (targets_b, mass_b) = _targets(lanes_a, uniform_a), _targets(lanes_b, uniform_b)
+        passed_a = passed_b = 0
+        for k in range(LANES, LANES + width, LANES):
+            passed_a += _count_at_most(load(running, k), targets_a)
+            passed_b += _count_at_most(load(running, other + k), targets_b)
+        add(next_a, next_a[3], -one)
+        add(next_b, next_b[3], -one)
+        topic_a, topic_b = order[u(passed_a)], order[u(passed_b)]
+        if not _has_weight(running, topic_a, mass_a):
+            topic_a = a[3]
+        if not _has_weight(running, other + topic_b, mass_b):
+            topic_b = b[3]
+        if a[4]:
+            topics[u(first + step)], product = topic_a, product * mass_a
+        if b[4]:
+            topics[u(middle + step)], product = topic_b, product * mass_b
+        add(a, topic_a, one)
+        add(b, topic_b, one)
+        a, b = next_a, next_b
+        if not 1e-200 < product < 1e200:
             log_sum, product = log_sum + math.log(product), 1.0
-    totals[:] = np.rint(sizes - priors_total.repeat(width))
+    for k in range(2 * width):
+        sizes[k] = own_sizes[k]
     return log_sum + math.log(product)

@@ -94,13 +94,21 @@ class Analyser:
         """The tokens of a text that has no markup."""
         return words.cut(text, "ja" in self.languages)
 
-    def form(self, token: str) -> str | None:
-        """A token as it is shown, or None if it does not count."""
+    def forms(self, tokens: Iterable[str]) -> list[str | None]:
+        """Each token as it is shown, or None if it does not count."""
+        stops = self.stop_words
         if self.verbatim:
-            is_blank = all(unicodedata.category(character)[0] in "PZC" for character in token)
-            return None if is_blank or words.key(token) in self.stop_words else token
-        if 1 < len(token) <= LONGEST_WORD and (token.isalpha() if token.isascii() else words.is_plain(token)):
-            return None if token.casefold() in self.stop_words else token.lower()  # most tokens end here
+            return [
+                None if _is_punctuation(token) or (stops and words.key(token) in stops) else token for token in tokens
+            ]
+        return [  # most tokens are plain letters, which are settled here without a call
+            (None if token.casefold() in stops else token.lower())
+            if 1 < len(token) <= LONGEST_WORD and (token.isalpha() if token.isascii() else words.is_plain(token))
+            else self._form(token)
+            for token in tokens
+        ]
+
+    def _form(self, token: str) -> str | None:
         if len(token) == 1 and not token.isalnum():  # before normalising, which would spell ™ as "tm"
             return None
         form = words.normalise(token)
@@ -124,7 +132,7 @@ class Analyser:
 
     def terms_of(self, forms: Sequence[str]) -> list[str]:
         """The term of each form."""
-        keys = list(forms) if self.verbatim else [form.casefold() for form in forms]
+        keys = list(forms) if self.verbatim else [form if form.isascii() else form.casefold() for form in forms]
         algorithm = languages.NAMES[self.languages[0]] if self.stem and self.languages else ""
         if not algorithm or algorithm not in Stemmer.algorithms():
             return keys
@@ -135,7 +143,9 @@ class Analyser:
 
     def terms(self, text: str) -> list[str]:
         """The terms of one text, in order."""
-        return [term for _, _, term in self._runs(self.tokens(text))]
+        if self.phrases:
+            return [term for _, _, term in self._runs(self.tokens(text))]
+        return self.terms_of(list(filter(None, self.forms(self.tokens(text)))))
 
     def spans(self, text: str) -> list[Span]:
         """The terms of one text, each with its place: `text[start:end]` is the word as written, markup and all.
@@ -158,7 +168,7 @@ class Analyser:
 
     def _runs(self, tokens: list[str]) -> list[tuple[int, int, str]]:
         """Each term, after the positions of its first and last token."""
-        forms = {position: form for position, token in enumerate(tokens) if (form := self.form(token))}
+        forms = {position: form for position, form in enumerate(self.forms(tokens)) if form}
         runs: list[tuple[int, int, str]] = []
         for position, term in zip(forms, self.terms_of(list(forms.values())), strict=True):
             if self.phrases and runs and runs[-1][0] == position - 1 and (runs[-1][2], term) in self.phrases:
@@ -189,8 +199,12 @@ class Analyser:
         )
 
 
+def _is_punctuation(token: str) -> bool:
+    return not token.isalnum() and all(unicodedata.category(character)[0] in "PZC" for character in token)
+
+
 def _keys(listed: wordlist.WordList, verbatim: bool) -> frozenset[str]:
-    """A user's words as `form` will look them up. Unless `verbatim`, "e-mail" is cut in two, as it is in a text."""
+    """A user's words as `forms` will look them up. Unless `verbatim`, "e-mail" is cut in two, as it is in a text."""
     entries = wordlist.resolve(listed)
     parts = [] if verbatim else [part for entry in entries for part in entry.translate(words.SPACING).split()]
     return frozenset(map(words.key, entries + parts)) - {""}

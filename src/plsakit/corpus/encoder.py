@@ -186,7 +186,7 @@ class Encoder:
         if self.pairs:  # an item may have any name, "!!!" too
             forms = [None if words.key(item) in self.analyser.stop_words else item for item in source.words]
         else:
-            forms = [self.analyser.form(word) for word in source.words]
+            forms = self.analyser.forms(source.words)
         kept = [form for form in forms if form is not None]
         matrix = source.counts
         if len(kept) < len(forms):

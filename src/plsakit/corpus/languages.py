@@ -86,7 +86,9 @@ def stop_words_in_use(language: str) -> frozenset[str]:
     """A language's stop words, and the English ones that turn up in its texts and cannot be words of its own."""
     own = stop_words(language)
     is_latin = 2 * sum(word[0].isascii() for word in own) > len(own)
-    return own | ({"the", "of", "and", "to", "for", "with", "from", "that", "this", "you"} if is_latin else stop_words("en"))
+    return own | (
+        {"the", "of", "and", "to", "for", "with", "from", "that", "this", "you"} if is_latin else stop_words("en")
+    )
 
 
 @functools.cache

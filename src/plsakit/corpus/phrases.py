@@ -9,10 +9,10 @@ FEWEST_OCCURRENCES = 5
 LOWEST_NPMI = 0.5
 
 
-def _pairs(analyser: Analyser, forms: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, int]]:
-    """Where two counted words are neighbours, each such pair of terms as one number, the terms, and their numbers."""
-    terms: dict[str, int] = {}
-    ids = np.append(number(analyser.terms_of(forms.words), terms), np.int32(GAP))[forms.ids]
+def _pairs(analyser: Analyser, forms: Stream) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    """Where two counted words are neighbours, each such pair as one number, the stream of terms, and their names."""
+    term_of, terms = number(analyser.terms_of(forms.words))
+    ids = np.append(term_of, np.int32(GAP))[forms.ids]
     has_next = (ids != GAP) & (np.append(ids[1:], GAP) != GAP)[: len(ids)]
     has_next[forms.offsets[forms.offsets > 0] - 1] = False
     places = np.flatnonzero(has_next)
@@ -30,8 +30,7 @@ def find(analyser: Analyser, forms: Stream) -> frozenset[tuple[str, str]]:
     alone = np.bincount(ids[ids != GAP])
     p, p_pair = alone / alone.sum(), together / alone.sum()
     strong = (np.log(p_pair / (p[first] * p[second])) >= -LOWEST_NPMI * np.log(p_pair)) & (first != second)
-    names = list(terms)
-    return frozenset((names[a], names[b]) for a, b in zip(first[strong], second[strong], strict=True))
+    return frozenset((terms[a], terms[b]) for a, b in zip(first[strong], second[strong], strict=True))
 
 
 def join(analyser: Analyser, forms: Stream) -> tuple[Stream, list[str]]:
@@ -39,7 +38,8 @@ def join(analyser: Analyser, forms: Stream) -> tuple[Stream, list[str]]:
     form_terms = analyser.terms_of(forms.words)
     if not analyser.phrases:
         return forms, form_terms
-    places, codes, _, terms = _pairs(analyser, forms)
+    places, codes, _, names = _pairs(analyser, forms)
+    terms = {term: position for position, term in enumerate(names)}
     wanted = [terms[a] * len(terms) + terms[b] for a, b in analyser.phrases if a in terms and b in terms]
     places = places[np.isin(codes, wanted)]
     # Of overlapping phrases the leftmost wins, so every other one in a run of neighbours is kept.

@@ -1,9 +1,10 @@
 """Many documents as one stream of numbered words, the form in which they are counted and searched for phrases."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -30,24 +31,36 @@ class Stream(NamedTuple):
     words: list[str]
 
 
-def number(names: Iterable[str | None], known: dict[str, int]) -> np.ndarray:
-    """The number of each name in `known`, which takes in new names as they come. None gives GAP."""
-    return np.array([GAP if name is None else known.setdefault(name, len(known)) for name in names], np.int32)
+class Numbering:
+    """Numbers names from 0 in the order in which they first come, without a Python call for each. None is GAP."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str | None, int] = defaultdict(itertools.count().__next__, {None: GAP})
+
+    def __call__(self, names: Iterable[str | None]) -> np.ndarray:
+        return np.fromiter(map(self._numbers.__getitem__, names), np.int32)
+
+    def names(self, start: int = 0) -> list[str]:
+        return cast(list[str], list(itertools.islice(self._numbers, start + 1, None)))
+
+
+def number(names: Iterable[str | None]) -> tuple[np.ndarray, list[str]]:
+    """The number of each name, and the distinct names."""
+    numbering = Numbering()
+    return numbering(names), numbering.names()
 
 
 def read_forms(analyser: Analyser, documents: "Documents", n_jobs: int | None = None) -> Stream:
     """The forms of texts or token lists."""
-    known: dict[str, int] = {}
-    forms: dict[str, int] = {}
+    tokens, forms = Numbering(), Numbering()
     form_of = np.empty(0, np.int32)
     ids, offsets = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
     for block in _tokens(analyser, documents, n_jobs):
-        numbers = number(block.words, known)
-        new = itertools.islice(known, len(form_of), None)
-        form_of = np.concatenate([form_of, number(map(analyser.form, new), forms)])
-        ids.append(form_of[numbers].take(block.ids))
+        numbers = tokens(block.words)
+        form_of = np.concatenate([form_of, forms(analyser.forms(tokens.names(len(form_of))))])
+        ids.append(np.append(form_of[numbers], np.int32(GAP)).take(block.ids))
         offsets.append(block.offsets[1:] + offsets[-1][-1])
-    return Stream(np.concatenate(ids), np.concatenate(offsets), list(forms))
+    return Stream(np.concatenate(ids), np.concatenate(offsets), forms.names())
 
 
 def _tokens(analyser: Analyser, documents: "Documents", n_jobs: int | None) -> Iterator[Stream]:
@@ -73,21 +86,22 @@ def _is_small(texts: "Documents") -> bool:
 
 
 def _from_lists(documents: Iterable[Sequence[str]]) -> Stream:
-    known: dict[str, int] = {}
-    ids: list[int] = []
     offsets = [0]
-    for tokens in documents:
-        ids += [known.setdefault(token, len(known)) for token in tokens if token is not None]
-        offsets.append(len(ids))
-    return Stream(np.array(ids, np.int32), np.array(offsets), list(known))
+
+    def measured() -> Iterator[Sequence[str]]:
+        for tokens in documents:
+            offsets.append(offsets[-1] + len(tokens))
+            yield tokens
+
+    ids, names = number(itertools.chain.from_iterable(measured()))
+    return Stream(ids, np.array(offsets), names)
 
 
 def _blocks(texts: "pl.Series") -> Iterator["pl.Series"]:
     sizes = texts.str.len_bytes().to_numpy().astype(np.int64)
     if sizes.max() > LONGEST_TEXT:
         raise InputError(f"document {sizes.argmax() + 1} has over 1 GB of text; split it into several")
-    block = min(BLOCK, max(BLOCK // 8, sizes.sum() // 2 + 1))  # a few megabytes still make work for two threads
-    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // block, prepend=-1))
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // BLOCK, prepend=-1))
     for start, stop in itertools.pairwise([*starts, len(texts)]):
         yield texts[int(start) : int(stop)]
 
@@ -102,9 +116,10 @@ def _scan(analyser: Analyser, texts: "pl.Series") -> Stream:
     ends = texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
     text = texts.str.join("").cast(pl.Binary).item()
     ids, offsets, pieces = scan(text, ends)
-    if text.isascii():
+    is_wide = ~np.fromiter(map(str.isascii, pieces), bool)
+    is_wide[is_wide] = [not words.is_plain(piece) for piece in itertools.compress(pieces, is_wide.tolist())]
+    if not is_wide.any():
         return Stream(ids, offsets, pieces)
-    is_wide = np.array([not (piece.isascii() or words.is_plain(piece)) for piece in pieces])
     parts = _from_lists(map(analyser.cut, itertools.compress(pieces, is_wide.tolist())))
     lengths = np.ones(len(pieces), np.int64)
     lengths[is_wide] = np.diff(parts.offsets)

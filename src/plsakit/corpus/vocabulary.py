@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -35,13 +36,13 @@ class Tally:
         from plsakit.corpus.stream import number
 
         matrix, forms, terms = counts
-        columns: dict[str, int] = {}
-        by_term = regroup(matrix, number(terms, columns), len(columns)).tocsc()
+        columns, distinct = number(terms)
+        by_term = regroup(matrix, columns, len(distinct)).tocsc()
         return cls(
             int(np.count_nonzero(np.diff(matrix.indptr))),
-            Counter(dict(zip(columns, np.diff(by_term.indptr).tolist(), strict=True))),
+            Counter(dict(zip(distinct, np.diff(by_term.indptr).tolist(), strict=True))),
             Counter(dict(zip(forms, matrix.sum(axis=0, dtype=np.float64).tolist(), strict=True))),
-            {form: term for form, term in zip(forms, terms, strict=True) if form != term},
+            dict(itertools.compress(zip(forms, terms, strict=True), map(operator.ne, forms, terms))),
         )
 
     def __iadd__(self, other: Self) -> Self:
@@ -127,7 +128,7 @@ class Vocabulary:
         """The counts of known terms, (documents, len(self)), with sorted indices and no duplicates."""
         from plsakit.corpus.counting import GAP, regroup
 
-        columns = np.array([self.columns.get(term, GAP) for term in counts.terms], np.int32)
+        columns = np.fromiter(map(self.columns.get, counts.terms, itertools.repeat(GAP)), np.int32)
         return regroup(counts.matrix, columns, len(self)).tocsr()
 
     def bags(self, documents: Iterable[Iterable[str]]) -> "csr_array":

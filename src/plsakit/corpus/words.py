@@ -44,6 +44,7 @@ class _Visible(dict[int, str]):
 
 SPACING = _Spacing()
 _VISIBLE = _Visible()
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9'`]+|[!-,.-^{-~]")  # what SPACING gives for ASCII, sooner
 
 
 def cut(text: str, japanese: bool = False) -> list[str]:
@@ -51,8 +52,10 @@ def cut(text: str, japanese: bool = False) -> list[str]:
 
     `japanese` says how to read a run of Han characters alone.
     """
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text)
     tokens = text.translate(SPACING).split()
-    if text.isascii() or not UNSPACED.search(text):
+    if not UNSPACED.search(text):
         return tokens
     words = []
     for token in tokens:

@@ -179,3 +179,10 @@ class TestRealFiles:
             expected = [tuple(row) for row in csv.reader(file, **dialect)][top:]
         options = ReadOptions(text="other_comments" if "survey" in name else ())
         assert read(DATA / "tables" / name, options).rows.fill_null("").rows() == expected
+
+
+def test_a_forked_process_gets_an_error_rather_than_a_hang(monkeypatch):
+    read(["good food"])
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    with pytest.raises(InputError, match="forked"):
+        read(["good food"])

@@ -10,7 +10,7 @@ from plsakit.corpus.readers import limits
 from plsakit.corpus.readers.dialect import SEPARATOR_LINE, Dialect, Record, find_dialect, records, split_lines
 from plsakit.corpus.readers.header import SAMPLE_ROWS, column_names, find_layout
 from plsakit.corpus.readers.options import Findings, ReadOptions, character_name
-from plsakit.corpus.readers.stream import File
+from plsakit.corpus.readers.stream import File, newlines
 from plsakit.errors import InputError
 
 _SAMPLE_BYTES = limits.MB // 4
@@ -93,8 +93,8 @@ class _Table:
             rows = pl.read_csv(
                 b"\n" + data[:end], skip_lines=1, has_header=False, schema=schema, separator=separator, quote_char=quote
             )
-            self.line += data.count(b"\n", 0, end)
             rest = data[end:]
+            self.line += newlines(data) - newlines(rest)
         else:
             cells, rest = self._irregular(data, last)
             columns = zip(*cells, strict=True) if cells else [()] * len(schema)
@@ -174,7 +174,8 @@ def without_blank_rows(rows: pl.DataFrame) -> pl.DataFrame:
         pl.nth(at).str.contains(r"\S") if dtype == pl.String else pl.nth(at).is_not_null()
         for at, dtype in enumerate(rows.dtypes)
     )
-    return rows.filter(pl.any_horizontal(filled))
+    keep = rows.select(pl.any_horizontal(filled).fill_null(False)).to_series()
+    return rows if keep.all() else rows.filter(keep)
 
 
 def note_blank_rows(count: int, found: Findings) -> None:

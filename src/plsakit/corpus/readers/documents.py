@@ -21,6 +21,7 @@ from plsakit.corpus.readers.stream import STANDARD_INPUT
 from plsakit.errors import InputError
 
 _DEFAULTS = ReadOptions()
+_READING_PROCESS: list[int] = []
 
 
 class _Roles(NamedTuple):
@@ -70,6 +71,11 @@ def read_table(source: Any, options: ReadOptions = _DEFAULTS) -> pl.DataFrame:
 
 def _parts(source: Any, options: ReadOptions, found: Findings) -> Iterator[Any]:
     """Frames of rows, or sparse matrices of counts: at least one, and none of them empty."""
+    _READING_PROCESS[:] = _READING_PROCESS or [os.getpid()]
+    if [os.getpid()] != _READING_PROCESS:  # Polars' threads do not survive a fork, and it would wait for them for ever
+        raise InputError(
+            'documents cannot be read in a process forked after reading; use multiprocessing.get_context("spawn")'
+        )
     if isinstance(source, str | os.PathLike):
         if isinstance(source, str) and (not source or len(source) > 1000 or "\n" in source or "\0" in source):
             raise InputError("a string is taken as a file name; to give one text, put it in a list")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from plsakit.corpus.readers import stream
 from plsakit.corpus.readers.columns import bare, listing
 from plsakit.corpus.readers.formats import SUFFIXES, check_text, find_format, read_file
 from plsakit.corpus.readers.options import COUNT_FORMATS, Findings, ReadOptions
-from plsakit.corpus.readers.stream import File, NotText, content_suffix
+from plsakit.corpus.readers.stream import File, NotText, content_suffix, with_newlines
 from plsakit.errors import InputError
 
-_SAMPLE_FILES = 15
+_SAMPLE_FILES = 25
+_SHORT_FILE = 100_000
+_CONTROLS = bytes([*range(9), *range(14, 26)])
 # What stands beside a data set without being its documents.
 _COMPANION = re.compile(
     r"readme|licen[cs]e|qrel|quer(y|ies)|\.qry$|\.rel$|(^|[/._-])(topics|vocab|vocabulary|words|terms|stopwords)\b"
@@ -27,23 +30,21 @@ _COMPANION = re.compile(
 
 
 def read_folder(folder: Path, options: ReadOptions, found: Findings) -> Iterator[Any]:
-    paths = list(_walk(folder))
-    if not paths:
+    names = list(_walk(folder))
+    if not names:
         raise InputError(f"{folder} holds no files")
-    names = [path.relative_to(folder).as_posix() for path in paths]
-    main = [path for path, name in zip(paths, names, strict=True) if not _COMPANION.search(name)] or paths
-    sample = [_format_of(path, options) for path in main[:: max(1, len(main) // _SAMPLE_FILES)]]
+    sample = [_format_of(folder / name, options) for name in _main(names[:: max(1, len(names) // _SAMPLE_FILES)])]
     tables = sum(name not in ("lines", None) for name in sample)
     if options.format is None and (not tables or tables < sample.count("lines")):
-        yield from _documents(paths, names, options, found)
+        yield from _documents(folder, names, options, found)
         return
-    formats = {path: options.format or _format_of(path, options) for path in main}
+    formats = {folder / name: options.format or _format_of(folder / name, options) for name in _main(names)}
     chosen = [path for path, name in formats.items() if options.format or name not in ("lines", None)]
     chosen = [path for path in chosen if formats[path] not in COUNT_FORMATS] or chosen  # text says more than counts
     found.guesses["files"] = listing((path.name for path in chosen), most=3)
     yield from read_shards(chosen, options, found)
     used = set(found.paths)
-    _note_unread([name for path, name in zip(paths, names, strict=True) if path not in used], found)
+    _note_unread([name for name in names if folder / name not in used], found)
 
 
 def read_shards(paths: Sequence[Path], options: ReadOptions, found: Findings) -> Iterator[Any]:
@@ -69,16 +70,23 @@ def read_shards(paths: Sequence[Path], options: ReadOptions, found: Findings) ->
             yield part
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Every file that is not hidden, in an order that is the same on every system."""
+def _walk(folder: Path, prefix: str = "") -> Iterator[str]:
+    """The relative name of every file that is not hidden, in an order that is the same on every system."""
+    try:
+        entries = sorted(os.scandir(folder / prefix), key=attrgetter("name"))
+    except OSError as error:
+        raise InputError(f"cannot read {folder / prefix}: {error.strerror}") from None
+    for entry in entries:
+        if entry.name.startswith((".", "~$", "__MACOSX")):
+            continue
+        if entry.is_file():
+            yield prefix + entry.name
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _walk(folder, f"{prefix}{entry.name}/")
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        visible = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
-        yield from filter(Path.is_file, visible)
+def _main(names: list[str]) -> list[str]:
+    return [name for name in names if not _COMPANION.search(name)] or names
 
 
 def _format_of(path: Path, options: ReadOptions) -> str | None:
@@ -87,27 +95,42 @@ def _format_of(path: Path, options: ReadOptions) -> str | None:
     return None
 
 
-def _documents(paths: list[Path], names: list[str], options: ReadOptions, found: Findings) -> Iterator[pl.DataFrame]:
+def _documents(folder: Path, names: list[str], options: ReadOptions, found: Findings) -> Iterator[pl.DataFrame]:
     found.id, found.text = "file", ("text",)
     nested, unread = any("/" in name for name in names), []
     texts: dict[str, str] = {}
     size = 0
-    for position, (path, name) in enumerate(zip(paths, names, strict=True), 1):
-        if content_suffix(path.name) not in SUFFIXES:
+    found.guesses |= {} if options.encoding else {"encoding": "utf-8"}
+    for position, name in enumerate(names, 1):
+        if content_suffix(name) not in SUFFIXES:
             with suppress(NotText):
-                texts[name] = check_text(File(path, options.encoding, found).text(), name)
+                texts[name] = _text(path := folder / name, options, found)
                 size += len(texts[name])
                 found.paths.append(path)
         if name not in texts:
             unread.append(name)
             _note_unread(unread, found)
-        if size > stream.BLOCK_BYTES or position == len(paths):
+        if size > stream.BLOCK_BYTES or position == len(names):
             files = series_of(list(texts)).cast(pl.String)
             folders = {"folder": files.str.extract("(?s)^(.*)/")} if nested else {}
             yield pl.DataFrame({"file": files, **folders, "text": series_of(list(texts.values()))})
             texts, size = {}, 0
-    if len(unread) == len(paths):
+    if len(unread) == len(names):
         raise InputError(f"{found.name} holds no text files, only {listing(unread, most=3)}; convert them to text")
+
+
+def _text(path: Path, options: ReadOptions, found: Findings) -> str:
+    """Most files are short and plain, and opening those as a `File` would cost several times their reading."""
+    with suppress(OSError, UnicodeError), path.open("rb") as file:
+        data = file.read(_SHORT_FILE)
+        if (
+            len(data) < _SHORT_FILE
+            and not options.encoding
+            and data[:1] not in b"%{"
+            and data.translate(None, _CONTROLS) == data
+        ):
+            return with_newlines(data).decode("utf-8-sig")
+    return check_text(File(path, options.encoding, found).text(), path.name)
 
 
 def _note_unread(names: list[str], found: Findings) -> None:

@@ -20,8 +20,9 @@ def read_lines(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
     """A document on each line. Blank lines keep their rows, so that row numbers are line numbers."""
     skip = (options.skip or 0) + bool(options.header)
     for line, block in file.blocks():
-        lines = pl.Series("text", with_newlines(block).decode().removesuffix("\n").split("\n"))
-        yield lines.slice(max(0, skip + 1 - line)).to_frame()
+        # The leading line keeps Polars from taking the first bytes for those of a compressed file.
+        lines = pl.read_lines(b"\n" + with_newlines(block), name="text")
+        yield lines.slice(1 + max(0, skip + 1 - line))
 
 
 def read_json_lines(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:

@@ -232,7 +232,7 @@ class Encoder:
         return self.finish(self.count(source, n_jobs))
 
     def count_few(self, texts: object) -> "csr_array | None":
-        """`encode`'s counts in a tenth of the time if `texts` is a short list of strings, as a server has; else None."""
+        """`encode`'s counts, by a shorter way, if `texts` is a few strings, as a server has; else None."""
         if self.passages or self.damped or self.analyser.verbatim or not isinstance(texts, list) or len(texts) > 50:
             return None
         if not all(isinstance(text, str) for text in texts) or sum(map(len, texts)) > 10_000:

@@ -107,7 +107,7 @@ def _scan(
 def expand(
     ids: np.ndarray, offsets: np.ndarray, tokens: np.ndarray, lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A stream and its offsets, with each piece replaced by its tokens. `tokens` lists `lengths[p]` for each piece p."""
+    """The stream and offsets with each piece p replaced by its `lengths[p]` tokens, which `tokens` lists in turn."""
     stream, moved = np.empty(lengths.take(ids).sum(), np.int32), np.zeros_like(offsets)
     _expand(ids, offsets, tokens, np.concatenate([[0], lengths.cumsum()]), stream, moved)
     return stream, moved

@@ -40,8 +40,8 @@ class Numbering:
     def __call__(self, names: Iterable[str | None]) -> np.ndarray:
         return np.fromiter(map(self._numbers.__getitem__, names), np.int32)
 
-    def names(self, start: int = 0) -> list[str]:
-        return cast(list[str], list(itertools.islice(self._numbers, start + 1, None)))
+    def names(self) -> list[str]:
+        return cast(list[str], list(self._numbers)[1:])
 
 
 def number(names: Iterable[str | None]) -> tuple[np.ndarray, list[str]]:
@@ -52,13 +52,10 @@ def number(names: Iterable[str | None]) -> tuple[np.ndarray, list[str]]:
 
 def read_forms(analyser: Analyser, documents: "Documents", n_jobs: int | None = None) -> Stream:
     """The forms of texts or token lists."""
-    tokens, forms = Numbering(), Numbering()
-    form_of = np.empty(0, np.int32)
+    forms = Numbering()
     ids, offsets = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
     for block in _tokens(analyser, documents, n_jobs):
-        numbers = tokens(block.words)
-        form_of = np.concatenate([form_of, forms(analyser.forms(tokens.names(len(form_of))))])
-        ids.append(np.append(form_of[numbers], np.int32(GAP)).take(block.ids))
+        ids.append(forms([*analyser.forms(block.words), None]).take(block.ids))  # the None is for a token that is GAP
         offsets.append(block.offsets[1:] + offsets[-1][-1])
     return Stream(np.concatenate(ids), np.concatenate(offsets), forms.names())
 
@@ -107,7 +104,7 @@ def _blocks(texts: "pl.Series") -> Iterator["pl.Series"]:
 
 
 def _scan(analyser: Analyser, texts: "pl.Series") -> Stream:
-    """The tokens of one block of texts: the scanner's pieces, of which those with unusual characters are cut further."""
+    """The tokens of one block of texts: the scanner's pieces, those with unusual characters cut further."""
     import polars as pl
 
     from plsakit.corpus.scanner import expand, scan

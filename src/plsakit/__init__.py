@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plsakit.errors import InputError as InputError
+    from plsakit.evaluation.coherence import coherence as coherence
     from plsakit.models import PLSA as PLSA
     from plsakit.pipeline.fitting import fit as fit
+    from plsakit.pipeline.fitting import select as select
     from plsakit.pipeline.topics import Topics as Topics
     from plsakit.pipeline.topics import load as load
+    from plsakit.report.page import Report as Report
 
 __version__ = "0.1.0"
 
@@ -20,7 +23,10 @@ _HOMES = {
     "Index": "retrieval",
     "InputError": "errors",
     "Topics": "pipeline.topics",
+    "Report": "report.page",
+    "coherence": "evaluation.coherence",
     "fit": "pipeline.fitting",
+    "select": "pipeline.fitting",
     "load": "pipeline.topics",
 }
 __all__ = list(_HOMES)

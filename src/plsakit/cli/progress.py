@@ -24,6 +24,11 @@ def stage(description: str, quiet: bool = False, total: float | None = None) -> 
         yield lambda detail="", done=None: bars.update(task, detail=safe(detail), completed=done)
 
 
+def describe_trial(n_topics: int, run: int) -> str:
+    """One fit of a sweep, for a bar's detail."""
+    return f"{n_topics} topics, fit {run + 1}"
+
+
 def describe_step(step: Any) -> str:
     """One iteration of a fit, for a bar's detail."""
     return f"iteration {step.iteration}, β {step.beta:.2f}"

@@ -39,7 +39,7 @@ class SeededAspects(Aspects):
         super().__init__(*settings)
         for name, columns in seed_words.items():
             numbers = np.asarray(columns)
-            if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not (0 <= numbers).all():
+            if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not (numbers >= 0).all():
                 raise InputError(f'the seed words of "{name}" must be a list of column numbers, not {columns!r}')
             if numbers.max() >= self.backend.n_words:
                 raise InputError(f'"{name}" has the seed word {numbers.max()}, but the counts have no such column')

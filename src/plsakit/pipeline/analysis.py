@@ -13,18 +13,13 @@ from plsakit.evaluation.coherence import coherence_in, diversity
 from plsakit.evaluation.prevalence import Prevalence, prevalence
 from plsakit.evaluation.ranks import largest, top_words
 from plsakit.evaluation.stability import refit, similarity, stability
-from plsakit.pipeline.grouping import Grouping, by_date, by_value
+from plsakit.pipeline.grouping import Grouping, by_date, by_value, units_of
 
 if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics
 
 _DEAD, _DUPLICATE = 0.05, 0.9  # of an even share, and a similarity
 _LONGEST_DOUBT = 20  # words
-
-
-def units_of(source: Source) -> np.ndarray:
-    """A number for each row, shared by rows with one id: those are parts of one document."""
-    return source.ids.rank("dense").to_numpy().astype(np.int64)
 
 
 class Analysis:
@@ -152,7 +147,12 @@ class Analysis:
         return pl.DataFrame(table if texts is None else table | {"text": texts.gather(document)})
 
     def prevalence(
-        self, by: str | None = None, *, date: str | None = None, period: str | None = None, date_format: str | None = None
+        self,
+        by: str | None = None,
+        *,
+        date: str | None = None,
+        period: str | None = None,
+        date_format: str | None = None,
     ) -> pl.DataFrame:
         """Each topic's mean share of the rows in each group of the column `by`, or each period of the column `date`.
 
@@ -179,7 +179,9 @@ class Analysis:
         """The grouping without its groups that have no modelled row, and the topics' prevalence in the others."""
         rows = (grouping.codes >= 0) & ~np.isnan(self.mixtures[:, 0])
         if not rows.any():
-            raise InputError(f'no row has both a date in the column "{grouping.column}" and a word that the model knows')
+            raise InputError(
+                f'no row has both a date in the column "{grouping.column}" and a word that the model knows'
+            )
         kept, groups = np.unique(grouping.codes[rows], return_inverse=True)
         codes = np.full(len(rows), -1)
         codes[rows] = groups

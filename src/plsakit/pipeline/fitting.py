@@ -1,9 +1,9 @@
-"""`plsakit.fit`: read, count, fit."""
+"""`plsakit.fit` and `plsakit.select`: read, count, and fit one number of topics or compare several."""
 
 import dataclasses
 import numbers
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,14 +11,17 @@ from plsakit import models
 from plsakit.corpus.encoder import Corpus, Encoder, TextOptions
 from plsakit.corpus.readers import ReadOptions, Source, read
 from plsakit.errors import InputError
+from plsakit.evaluation.selection import Selection, sweep
+from plsakit.pipeline.grouping import units_of
 from plsakit.pipeline.options import take
 from plsakit.pipeline.pairs import Pairs
+from plsakit.pipeline.seeding import with_columns
 from plsakit.pipeline.topics import Topics
 
 
 def fit(
     source: Any,
-    n_topics: int = 20,
+    n_topics: int | Literal["auto"] = 20,
     *,
     model: str = "plsa",
     progress: Callable[[Any], None] | None = None,
@@ -28,13 +31,36 @@ def fit(
 
     Each of `options` is a field of `ReadOptions` (text, id, pairs, ...), a field of `TextOptions` (language,
     stop_words, stem, phrases, ...) or a parameter of the model (random_state, n_jobs, beta, ...).
-    `progress` is called with each iteration's record.
+    `progress` is called with each iteration's record. "auto" takes the number of topics that `select` recommends.
     """
+    prepared = _prepare(source, model, 1 if n_topics == "auto" else n_topics, options)
+    return fit_corpus(*prepared, progress, select_corpus(*prepared) if n_topics == "auto" else None)
+
+
+def select(
+    source: Any,
+    n_topics: Iterable[int] | None = None,
+    *,
+    n_seeds: int = 3,
+    model: str = "plsa",
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Selection:
+    """Fit each of `n_topics` from `n_seeds` seeds, and recommend one. By default the numbers to try are found too.
+
+    `source` and `options` are as for `fit`. `progress` is called with each fit's number of topics and run.
+    """
+    if not isinstance(n_topics, Iterable | None):
+        raise InputError(f"give the numbers of topics to compare as a list, such as [10, 20, 40], not {n_topics!r}")
+    return select_corpus(*_prepare(source, model, 1, options), n_topics, n_seeds, progress)
+
+
+def _prepare(source: Any, model: str, n_topics: int, options: dict[str, Any]) -> tuple[Any, Source, Encoder, Corpus]:
     reading, wording = take(ReadOptions, options), take(TextOptions, options)
     estimator = make_estimator(model, n_topics, **options)
     source = read(source, reading)
     encoder, corpus = Encoder.learn(source, wording, options.get("n_jobs"))
-    return fit_corpus(estimator, source, encoder, corpus, progress)
+    return estimator, source, encoder, corpus
 
 
 def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
@@ -53,12 +79,35 @@ def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
     return estimator.set_params(**parameters)
 
 
+def select_corpus(
+    estimator: Any,
+    source: Source,
+    encoder: Encoder,
+    corpus: Corpus,
+    n_topics: Iterable[int] | None = None,
+    n_seeds: int = 3,
+    progress: Callable[[int, int], None] | None = None,
+) -> Selection:
+    """`select` for a source that has been counted."""
+    estimator, units = with_columns(estimator, encoder), units_of(source)[corpus.parents]
+    return sweep(estimator, corpus.counts, n_topics, n_seeds=n_seeds, units=units, progress=progress)
+
+
 def fit_corpus(
-    estimator: Any, source: Source, encoder: Encoder, corpus: Corpus, progress: Callable[[Any], None] | None = None
+    estimator: Any,
+    source: Source,
+    encoder: Encoder,
+    corpus: Corpus,
+    progress: Callable[[Any], None] | None = None,
+    selection: Selection | None = None,
 ) -> Topics:
     """Fit `estimator` to a source that has been counted. It sees no empty document, so those cannot sway the fit."""
     filled = np.flatnonzero(np.diff(corpus.counts.indptr))
     counts = corpus.counts if len(filled) == len(corpus.parents) else corpus.counts[filled]
-    estimator.fit(counts, progress=progress)
+    if selection:
+        estimator.set_params(n_components=selection.n_topics)
+    with_columns(estimator, encoder).fit(counts, progress=progress)
     pairs = Pairs.of(source.ids.gather(filled).to_list(), counts) if source.pairs else None
-    return Topics.of(estimator, encoder, pairs, source, corpus)
+    topics = Topics.of(estimator, encoder, pairs, source, corpus)
+    topics.selection = selection
+    return topics

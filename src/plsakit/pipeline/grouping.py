@@ -8,6 +8,7 @@ import polars as pl
 
 from plsakit.corpus import dates
 from plsakit.corpus.frames import as_text
+from plsakit.corpus.readers import Source
 
 BLANK, OTHERS = "(blank)", "(others)"
 _RANGES = 8
@@ -21,6 +22,11 @@ class Grouping(NamedTuple):
     names: list[str]
     period: str | None = None
     starts: list[datetime.date] | None = None  # of the periods
+
+
+def units_of(source: Source) -> np.ndarray:
+    """A number for each row, shared by rows with one id: those are parts of one document."""
+    return source.ids.rank("dense").to_numpy().astype(np.int64)
 
 
 def by_value(column: pl.Series, most: int | None = None) -> Grouping:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from plsakit.errors import InputError
+from plsakit.evaluation.ranks import largest
 from plsakit.storage import Arrays, require
 
 if TYPE_CHECKING:
@@ -66,12 +67,3 @@ def top_unseen(
             best = largest(scores, top)
             best = best[scores[best] > -np.inf]
             yield best, scores[best]
-
-
-def largest(values: np.ndarray, n: int) -> np.ndarray:
-    """The positions of the `n` largest values, largest first, and ties in order of position."""
-    if n < 1:
-        raise InputError(f"the number of results must be at least 1, not {n}")
-    n = min(n, len(values))
-    candidates = np.flatnonzero(values >= np.partition(values, -n)[-n])
-    return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from plsakit.corpus import wordlist
 from plsakit.corpus.encoder import Encoder
 from plsakit.errors import InputError
 from plsakit.pipeline.lookup import columns_of, unknown
@@ -18,11 +19,13 @@ def with_columns(estimator: Any, encoder: Encoder) -> Any:
     seeds = {}
     for name, listed in given.items():
         columns: list[int] = []
-        for word in listed.split(",") if isinstance(listed, str) else listed:
-            if not isinstance(word, str):
+        for word in [listed] if isinstance(listed, str) else listed:
+            if isinstance(word, str):
+                # The comma keeps a lone word from being taken for the name of a file or a language.
+                parts = [word] if word in encoder.vocabulary.columns else wordlist.resolve(f"{word},")
+                columns += [column for part in parts for column in _columns(part, encoder)]
+            else:
                 columns.append(word)
-            elif word.strip():
-                columns += _columns(word.strip(), encoder)
         if not columns:
             raise InputError(f'the topic "{name}" has no seed words')
         seeds[str(name)] = sorted(set(columns))

@@ -11,14 +11,19 @@ from plsakit import storage
 from plsakit.corpus.analyser import Tokenizer
 from plsakit.corpus.encoder import Corpus, Encoder
 from plsakit.errors import InputError
+from plsakit.evaluation.ranks import largest
+from plsakit.pipeline import explaining
+from plsakit.pipeline.naming import automatic_labels
 from plsakit.pipeline.options import take
-from plsakit.pipeline.pairs import Pairs, largest, top_unseen
+from plsakit.pipeline.pairs import Pairs, top_unseen
 from plsakit.storage import Arrays, PathLike, require
 
 if TYPE_CHECKING:
     import polars as pl
 
     from plsakit.corpus.readers import ReadOptions, Source
+    from plsakit.evaluation.selection import Selection
+    from plsakit.pipeline.analysis import Analysis
 
 
 class ModelState(NamedTuple):
@@ -46,6 +51,7 @@ class Topics:
     # The fitted input is at hand after a fit. It is never saved.
     source: "Source | None" = None
     corpus: Corpus | None = None
+    selection: "Selection | None" = None  # the sweep that chose the number of topics
 
     @classmethod
     def of(
@@ -58,7 +64,8 @@ class Topics:
     ) -> Self:
         """The topics of a fitted estimator whose columns are the encoder's."""
         state = ModelState(type(estimator).__name__, *estimator.state())
-        topics = cls(state, encoder, [None] * len(estimator.components_), pairs, None, source, corpus)
+        labels = getattr(estimator, "topic_names_", [None] * len(estimator.components_))
+        topics = cls(state, encoder, list(labels), pairs, None, source, corpus)
         topics.model = estimator
         return topics
 
@@ -97,11 +104,26 @@ class Topics:
         """Each topic's likeliest words."""
         return [[self.vocabulary[column] for column in largest(topic, top)] for topic in self.components]
 
+    @property
+    def names(self) -> list[str]:
+        """Each topic's label, or else a short one made of its words."""
+        return [label or made for label, made in zip(self.labels, self._automatic_labels, strict=True)]
+
+    @functools.cached_property
+    def _automatic_labels(self) -> list[str]:
+        return automatic_labels(self.components, self.shares, self.vocabulary)
+
     def summary(self, top: int = 10) -> list[dict[str, Any]]:
-        """Each topic's number, share, words and label, as `plsakit topics --json` prints them."""
+        """Each topic's number, share, words, label and name, as `plsakit topics --json` prints them."""
         return [
-            {"topic": topic, "share": float(self.shares[topic]), "words": words, "label": self.labels[topic]}
-            for topic, words in enumerate(self.words(top))
+            {
+                "topic": topic,
+                "share": float(self.shares[topic]),
+                "words": words,
+                "label": self.labels[topic],
+                "name": name,
+            }
+            for topic, (words, name) in enumerate(zip(self.words(top), self.names, strict=True))
         ]
 
     def lines(self, top: int = 10) -> list[str]:
@@ -181,6 +203,25 @@ class Topics:
             raise InputError("the model was fitted on whole documents; fit it with --passages to export passages")
         rows, reasons = corpus.passage_rows(source)
         return topic_table(rows, self.fold_in(corpus), reasons, labels)
+
+    def analyse(self, source: Any = None, **options: Any) -> "Analysis":
+        """The topics in `source`, by default the fitted input: their health, typical documents and prevalence."""
+        from plsakit.pipeline.analysis import Analysis
+
+        return Analysis(self, *self.encode(source, **options))
+
+    def explain(self, text: str) -> explaining.Explanation:
+        """Which topic each word of `text` belongs to."""
+        return explaining.explain(self, text)
+
+    def senses(self, word: str, top: int = 8) -> list[explaining.Sense]:
+        """The topics that use `word`, likeliest first, each with its `top` other words."""
+        return explaining.senses(self, word, top)
+
+    def require_probabilities(self, purpose: str) -> None:
+        """Refuse topics that are directions, as LSA's are."""
+        if self.components.min() < 0:
+            raise InputError(f"{self.state.name}'s topics are not probabilities; to {purpose}, fit another --model")
 
     def recommend(self, row: object = None, top: int = 10, *, items: Iterable[object] = ()) -> list[Recommendation]:
         """The likeliest items that a fitted `row` has not had, or else that go with the `items` of a new row."""

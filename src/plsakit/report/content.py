@@ -32,7 +32,10 @@ def content(analysis: Analysis, table: pl.DataFrame, groupings: Sequence[Groupin
     position = np.zeros(len(overall), np.int64)
     position[shown] = np.arange(len(shown))
 
-    circles, related = layout.place(analysis.similarity, analysis.shares), layout.neighbours(analysis.similarity, _RELATED)
+    circles, related = (
+        layout.place(analysis.similarity, analysis.shares),
+        layout.neighbours(analysis.similarity, _RELATED),
+    )
     typical = analysis.typical(min(_EXCERPTS_EACH, max(1, _MOST_EXCERPTS // n_topics)))
     rows = table.drop("words", "topic").with_columns(pl.col(pl.Float64).round(5)).to_dicts()
     for z, row in enumerate(rows):

@@ -61,7 +61,11 @@ class Report:
         analysis, encoder = self.analysis, self.analysis.topics.encoder
         style, script = _asset("page.css"), "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "allow_nan": False}
+        environment.policies["json.dumps_kwargs"] = {
+            "ensure_ascii": False,
+            "separators": (",", ":"),
+            "allow_nan": False,
+        }
         sizes = {
             "topic": len(analysis.topics),
             "row": len(analysis.source),
@@ -131,7 +135,9 @@ def groupings_of(
         raise InputError("a period or a date format needs a column of dates; name it with --date")
     dated = [] if date is None else [by_date(source.column(date), period, date_format)]
     if dated and len(dated[0].names) > _MOST_PERIODS:
-        raise InputError(f"a page shows up to {_MOST_PERIODS} periods, not {len(dated[0].names):,}; take a longer --period")
+        raise InputError(
+            f"a page shows up to {_MOST_PERIODS} periods, not {len(dated[0].names):,}; take a longer --period"
+        )
     columns = {column.name: column for column in map(source.column, [by] if isinstance(by, str) else by)}
     return dated + [by_value(column, _MOST_GROUPS) for column in columns.values()]
 

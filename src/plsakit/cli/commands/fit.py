@@ -2,49 +2,62 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from plsakit.cli.options import Input, Jobs, Quiet, Reading, Seed, Wording
+from plsakit.cli.modelling import Grouping, Modelling, Title
+from plsakit.cli.options import Input, Quiet, Reading, Wording
 from plsakit.cli.output import say, say_guesses, show_topics
-from plsakit.cli.progress import describe_step, stage
+from plsakit.cli.progress import describe_step, describe_trial, stage
+from plsakit.errors import InputError
 
 
 def command(
     input: Input,
+    modelling: Modelling,
+    grouping: Grouping,
     reading: Reading,
     wording: Wording,
     output: Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Where to save the model.")] = None,
-    n_topics: Annotated[int, Option("--topics", "-k", metavar="N", help="The number of topics.")] = 20,
-    model: Annotated[str, Option(metavar="NAME", help="The kind of model.")] = "plsa",
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the model, such as beta=0.8.")
-    ] = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
+    n_topics: Annotated[str, Option("--topics", "-k", metavar="N|auto", help="The number of topics.")] = "20",
+    report: Annotated[Path | None, Option(metavar="PAGE", help="Write an HTML report too.")] = None,
+    title: Title = None,
     quiet: Quiet = False,
 ) -> None:
     """Find the topics of a file or folder, print them and save the model."""
     from plsakit.corpus.encoder import Encoder
     from plsakit.corpus.readers import read
-    from plsakit.pipeline.fitting import fit_corpus, make_estimator
-    from plsakit.storage import check_output
+    from plsakit.pipeline.fitting import fit_corpus, make_estimator, select_corpus
 
-    started = time.perf_counter()
-    if output:
-        check_output(output, [input, *wording.paths])
+    started, is_auto = time.perf_counter(), n_topics.lower() == "auto"
+    if not (is_auto or n_topics.isdecimal()):
+        raise InputError(f'the number of topics must be a whole number, at least 1, or auto, not "{n_topics}"')
+    if (grouping or title) and not report:
+        raise InputError("--by, --date and --title shape the report; add --report PAGE")
+    _check_outputs(output, report, [Path(input), *wording.paths])
     with stage(f"Reading {input}", quiet or input == "-"):
-        estimator = make_estimator(model, n_topics, **_parameters(settings or [], seed, jobs))
+        estimator = make_estimator(n_topics=1 if is_auto else int(n_topics), **modelling)
         source = read(input, reading)
-    if output:
-        check_output(output, source.paths)
+    _check_outputs(output, report, list(source.paths))
+    if report:
+        from plsakit.report.page import Report, groupings_of
+
+        groupings_of(source, **grouping)
     with stage("Counting words", quiet):
-        encoder, corpus = Encoder.learn(source, wording, jobs)
+        encoder, corpus = Encoder.learn(source, wording, modelling.get("n_jobs"))
     if not quiet:
         say_guesses(source.name, len(source), encoder.guesses(source), encoder.notes(source, corpus))
-    with stage(f"Fitting {n_topics} topics", quiet) as update:
-        topics = fit_corpus(estimator, source, encoder, corpus, lambda step: update(describe_step(step)))
+    selection = None
+    if is_auto:
+        with stage("Comparing numbers of topics", quiet) as update:
+            selection = select_corpus(
+                estimator, source, encoder, corpus, progress=lambda *t: update(describe_trial(*t))
+            )
+        if not quiet:
+            say(f"Chose {selection.n_topics} topics. {selection.reason}")
+    with stage("Fitting topics", quiet) as update:
+        topics = fit_corpus(estimator, source, encoder, corpus, lambda step: update(describe_step(step)), selection)
     if output:
         topics.save(output)
     show_topics(topics)
@@ -53,20 +66,16 @@ def command(
         fitted = f"{n_documents:,} {'passages' if encoder.passages else 'rows'} and {n_words:,} words"
         saved = f"saved {output}" if output else "add -o MODEL to save the model"
         say(f"Fitted {fitted} in {time.perf_counter() - started:.1f} s; {saved}")
+    if report:
+        with stage(f"Writing {report}", quiet):
+            Report(topics, title=title, **grouping).save(report)
+        if not quiet:
+            say(f"Wrote {report}")
 
 
-def _parameters(settings: list[str], seed: int, jobs: int | None) -> dict[str, Any]:
-    import ast
+def _check_outputs(model: Path | None, report: Path | None, inputs: list[Path]) -> None:
+    from plsakit.storage import check_output
 
-    from plsakit.errors import InputError
-
-    parameters: dict[str, Any] = {"random_state": seed} | ({"n_jobs": jobs} if jobs else {})
-    for setting in settings:
-        name, equals, value = (part.strip() for part in setting.partition("="))
-        if not equals:
-            raise InputError(f'--set takes NAME=VALUE, such as beta=0.8, not "{setting}"')
-        try:
-            parameters[name.replace("-", "_")] = ast.literal_eval(value.capitalize())
-        except (ValueError, SyntaxError):
-            parameters[name.replace("-", "_")] = value
-    return parameters
+    targets = [check_output(path, inputs) for path in (model, report) if path]
+    if len(set(targets)) < len(targets):
+        raise InputError(f"the model and the report would both be written to {report}; give each its own name")

@@ -1,0 +1,59 @@
+"""The options that choose a model and its report, which several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from plsakit.cli.groups import Group
+from plsakit.cli.options import Jobs, Seed
+from plsakit.errors import InputError
+
+
+def _modelling(
+    model: Annotated[str, Option(metavar="NAME", help="The kind of model.")] = "plsa",
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the model, such as beta=0.8.")
+    ] = None,
+    seed_words: Annotated[
+        list[str] | None, Option(metavar="NAME=WORDS", help="Steer a named topic: Sport=goal,match. Repeat for more.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> dict[str, Any]:
+    import ast
+
+    parameters: dict[str, Any] = {"model": model, "random_state": seed} | ({"n_jobs": jobs} if jobs else {})
+    for name, value in _named("--set", "NAME=VALUE, such as beta=0.8", settings):
+        try:
+            parameters[name.replace("-", "_")] = ast.literal_eval(value.capitalize())
+        except (ValueError, SyntaxError):
+            parameters[name.replace("-", "_")] = value
+    for name, words in _named("--seed-words", "NAME=WORDS, such as Sport=goal,match", seed_words):
+        parameters.setdefault("seed_words", {}).setdefault(name, []).append(words)
+    return parameters
+
+
+def _named(option: str, form: str, values: list[str] | None) -> list[tuple[str, str]]:
+    pairs = []
+    for given in values or ():
+        name, equals, value = (part.strip() for part in given.partition("="))
+        if not (name and equals):
+            raise InputError(f'{option} takes {form}, not "{given}"')
+        pairs.append((name, value))
+    return pairs
+
+
+def _grouping(
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Report topics by group. Repeat for more.")] = None,
+    date: Annotated[str | None, Option(metavar="COLUMN", help="Report topics over time.")] = None,
+    period: Annotated[
+        str | None, Option(metavar="NAME", help="day, week, month, quarter, year, five-years, decade or century.")
+    ] = None,
+    date_format: Annotated[str | None, Option(metavar="FORMAT", help="Such as %d/%m/%Y.")] = None,
+) -> dict[str, Any]:
+    return {name: value for name, value in locals().items() if value}
+
+
+Modelling = Annotated[dict[str, Any], Group(_modelling)]  # the arguments of `make_estimator`
+Grouping = Annotated[dict[str, Any], Group(_grouping)]  # those of `Report` that were given
+Title = Annotated[str | None, Option(metavar="TEXT", help="The report's heading.")]

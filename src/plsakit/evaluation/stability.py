@@ -7,11 +7,20 @@ import numpy as np
 
 from plsakit.errors import InputError
 
+_FAINT = 0.002  # a departure that all topics are given in common, so that those with none of their own count as alike
+
 
 def similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The cosine of each of the `first` topics' word probabilities with each of the `second`'s."""
-    first, second = (topics / np.linalg.norm(topics, axis=1, keepdims=True) for topics in (first, second))
-    return np.clip(first @ second.T, -1, 1).astype(np.float64)
+    """How alike each of the `first` topics is to each of the `second`: 1 if the same, about 0 or less if unrelated.
+
+    It is the cosine of the topics' departures from the average topic, in √P(w|z). Words that every topic uses would
+    make any two topics look alike by the cosine of their probabilities.
+    """
+    first, second = np.sqrt(first), np.sqrt(second)
+    average = (first.mean(axis=0) + second.mean(axis=0)) / 2
+    first, second = first - average, second - average
+    lengths = [np.sqrt(np.einsum("zw,zw->z", side, side, dtype=np.float64) + _FAINT) for side in (first, second)]
+    return np.clip((first @ second.T + _FAINT) / np.outer(*lengths), -1, 1)
 
 
 def stability(topics: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:

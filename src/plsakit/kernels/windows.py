@@ -12,8 +12,8 @@ def count_windows(
     """Slide a window over each document `words[starts[d] : starts[d + 1]]`, and return the number of windows.
 
     A document shorter than the window is one window. Word w is the top word `slot % n_top` of topic `slot // n_top`
-    for each slot in `slots[first_slot[w] : first_slot[w + 1]]`. `joint`, of shape (topics, n_top, n_top) but flat, gains
-    at [z, i, j] the windows that hold both words and that j enters no later than i. The diagonal counts single words.
+    for each slot in `slots[first_slot[w] : first_slot[w + 1]]`. `joint` is (topics, n_top, n_top), flattened.
+    It gains at [z, i, j] the windows in which j comes before i does, and on the diagonal those that hold the word.
     """
     # Windows go by the position where they start. Each slot remembers the last one known to hold its word.
     reach = np.full(len(joint) // n_top, -1, np.int64)

@@ -18,7 +18,7 @@ from plsakit.pipeline.grouping import Grouping, by_date, by_value, units_of
 if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics
 
-_DEAD, _DUPLICATE = 0.05, 0.9  # of an even share, and a similarity
+_DEAD, _DUPLICATE = 0.05, 0.8  # of an even share, and a similarity
 _LONGEST_DOUBT = 20  # words
 
 
@@ -70,19 +70,19 @@ class Analysis:
         return diversity(top_words(self.topics.components, top).tolist())
 
     def stability(self, n_seeds: int = 3) -> np.ndarray:
-        """How well each topic recurs in `n_seeds` new fits to these documents, as a mean cosine from 0 to 1."""
+        """How well each topic recurs in `n_seeds` new fits to these documents, as its mean similarity to its match."""
         counts, model = self.corpus.counts[self.lengths > 0], self.topics.model
         others = [refit(model, counts, len(self.topics), run).components_ for run in range(1, n_seeds + 1)]
         return stability(self.topics.components, others)
 
     @functools.cached_property
     def similarity(self) -> np.ndarray:
-        """The cosine of each two topics' word probabilities, shape (topics, topics)."""
+        """How alike each two topics are, from −1 to 1, shape (topics, topics)."""
         return similarity(self.topics.components, self.topics.components)
 
     def topic_table(self, top: int = 10, n_seeds: int = 0) -> pl.DataFrame:
         """A row for each topic: its size, words and health. With `n_seeds`, that many new fits measure stability."""
-        n_topics, others = len(self.topics), self.similarity - 2 * np.eye(len(self.topics))
+        n_topics, others = len(self.topics), self.similarity - 3 * np.eye(len(self.topics))
         nearest = pl.Series(others.argmax(axis=1) if n_topics > 1 else [None], dtype=pl.Int64)
         likeness = pl.Series(others.max(axis=1) if n_topics > 1 else [None], dtype=pl.Float64)
         modelled = self.mixtures[~np.isnan(self.mixtures[:, 0])]
@@ -134,7 +134,7 @@ class Analysis:
                     seen |= marks
                     if len(chosen) == top:
                         break
-            found.append(chosen)
+            found.append([chosen[place] for place in np.argsort(-mixture[chosen], kind="stable")])
         return found
 
     def top_documents(self, top: int = 5) -> pl.DataFrame:

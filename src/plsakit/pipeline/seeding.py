@@ -10,7 +10,7 @@ from plsakit.pipeline.lookup import columns_of, unknown
 
 
 def with_columns(estimator: Any, encoder: Encoder) -> Any:
-    """`estimator`, with any `seed_words` that are text replaced by their columns. "tax*" is every word that begins so."""
+    """`estimator`, with its `seed_words` as columns in place of text. "tax*" is every word that begins so."""
     given = getattr(estimator, "seed_words", None)
     if not given:
         return estimator

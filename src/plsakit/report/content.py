@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from plsakit.corpus.frames import as_text
+from plsakit.corpus.readers import Source
 from plsakit.evaluation.ranks import largest, relevance
 from plsakit.pipeline.analysis import Analysis
 from plsakit.pipeline.grouping import Grouping
@@ -44,7 +46,7 @@ def content(analysis: Analysis, table: pl.DataFrame, groupings: Sequence[Groupin
         row["rankings"] = position[rankings[z]].tolist()
         row["counts"] = dict(zip(position[words].tolist(), _rounded(joint[z, words] * n_tokens, 1), strict=True))
         row["circle"] = _rounded(circles[z])
-        row["related"] = [[int(other), round(analysis.similarity[z, other], 2)] for other in related[z]]
+        row["related"] = [[y, round(alike, 2)] for y in related[z].tolist() if (alike := analysis.similarity[z, y]) > 0]
         row["documents"] = [_document(analysis, document, z, groupings) for document in typical[z]]
     return {
         "topics": rows,
@@ -89,10 +91,14 @@ def _document(analysis: Analysis, document: int, topic: int, groupings: Sequence
     main = [z for z in largest(mixture, 4).tolist() if mixture[z] >= 0.05 and z != topic]
     return {
         "name": name[:80] if source.id_column or name != str(row + 1) else f"Row {name}",
-        "groups": [grouping.names[grouping.codes[row]] for grouping in groupings if grouping.codes[row] >= 0],
+        "groups": [[grouping.column, _value(source, grouping, row)] for grouping in groupings],
         "mixture": [[z, round(float(mixture[z]), 3)] for z in [topic, *main[:3]]],
         "excerpt": excerpt(analysis, document, topic),
     }
+
+
+def _value(source: Source, grouping: Grouping, row: int) -> str:
+    return (as_text(source.rows[grouping.column][row : row + 1])[0] or "").strip()[:40]
 
 
 def _prevalence(analysis: Analysis, grouping: Grouping) -> dict[str, Any]:
@@ -116,7 +122,7 @@ def _health(analysis: Analysis) -> dict[str, Any]:
     return {
         "converged": bool(model.converged_),
         "objective": _rounded(np.array([step.objective for step in model.history_], float), 6),
-        "beta": _rounded(np.array([step.beta for step in model.history_], float), 3),
+        "beta": _rounded(np.array([step.beta for step in model.history_], float), 6),
         "diversity": round(analysis.diversity(), 3),
         "rows": len(analysis.source),
         "leftOut": [[reason, len(rows), rows[:_LISTED_ROWS]] for reason, rows in sorted(left_out.items())],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_FILLED = 0.22  # of the square, by all the circles together
+_FILLED = 0.3  # of the square, by all the circles together
 _GAP, _ROUNDS = 0.008, 150
 _LINKS = 2
 
@@ -20,18 +20,17 @@ def place(similarity: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def neighbours(similarity: np.ndarray, n: int) -> np.ndarray:
     """Each topic's `n` most similar others, or all of them if there are fewer."""
-    return np.argsort(2 * np.eye(len(similarity)) - similarity, axis=1, kind="stable")[:, : min(n, len(similarity) - 1)]
+    return np.argsort(3 * np.eye(len(similarity)) - similarity, axis=1, kind="stable")[:, : min(n, len(similarity) - 1)]
 
 
 def links(similarity: np.ndarray) -> list[tuple[int, int]]:
-    """The pairs that the map joins: each topic and its nearest, where they are more alike than is usual."""
-    usual = np.median(similarity)
+    """The pairs that the map joins: each topic and its nearest, where they are alike at all."""
     pairs = {(min(a, b), max(a, b)) for a, row in enumerate(neighbours(similarity, _LINKS).tolist()) for b in row}
-    return sorted(pair for pair in pairs if similarity[pair] > usual)
+    return sorted(pair for pair in pairs if similarity[pair] > 0)
 
 
 def _distances(similarity: np.ndarray) -> np.ndarray:
-    """Distances by rank. Most pairs of topics are about equally unlike, so cosines alone would give a ring."""
+    """Distances by rank. Most pairs of topics are about equally unlike, so similarities alone would give a ring."""
     ranks = np.argsort(np.argsort(-similarity - np.eye(len(similarity)), axis=1, kind="stable"), axis=1)
     return (ranks * ranks.T.astype(np.float64)) ** 0.25
 

@@ -93,7 +93,7 @@ def shares(topics: "Topics") -> "Figure":
 def words(
     topics: "Topics", which: Iterable[int] | None = None, top: int = 10, distinctiveness: float = 0.0
 ) -> "Figure":
-    """P(w|z) of the top words of the topics `which`, by default the 24 largest, ranked from frequent (0) to rare (1)."""
+    """P(w|z) of the top words of the topics `which`, by default the 24 largest. `distinctiveness` is from 0 to 1."""
     chosen, names = _chosen(which, len(topics)), topics.names
     overall = topics.shares @ topics.components
     figure, panels = _panels(len(chosen), 3.1, 0.7 + 0.17 * top)

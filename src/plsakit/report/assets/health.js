@@ -43,26 +43,29 @@ function healthView() {
       tile("Convergence", health.converged ? "Converged" : "Stopped early",
         health.converged ? `After ${counted(steps, "iteration")}.` : `It was still moving at its limit of ${counted(steps, "iteration")}.`, !health.converged),
       tile("Coherence", average("npmi"), "Mean NPMI of the top ten words, from −1 to 1. Above 0, they meet more often than by chance.", average("npmi") < 0),
-      tile("Diversity", percent(health.diversity, 0), "Of all topics' top ten words, so many are distinct.", health.diversity < 0.5),
+      tile("Diversity", percent(health.diversity, 0), "The share of all topics' top ten words that are distinct.", health.diversity < 0.5),
       isRepeated && tile("Stability", average("stability"), "Mean likeness to the same topic in fits from other seeds, from 0 to 1.", average("stability") < 0.5),
       tile("Dead or duplicate", dead + duplicate ? `${dead} dead, ${duplicate} duplicate` : "None",
         dead + duplicate ? "Fewer topics may do as well." : "Every topic is used, and has words of its own.", dead + duplicate > 0),
       tile("Rows left out", `${count(leftOut)} of ${count(health.rows)}`, leftOut ? reasons : "Every row has a word that the model knows.", leftOut > health.rows / 2)),
-    steps > 2 && convergence(),
+    convergence(),
     card("Each topic", "Higher NPMI and UMass mean top words that share documents more often. Choose a column to sort by it.",
       h("div.scroll", null, h("table.grid", null, h("thead", null, h("tr", null, h("th", { scope: "col" }, "Topic"), heads)), body))));
 }
 
-// The objective itself jumps whenever the fit changes β, so its change per iteration is what shows settling.
+// The objective jumps one iteration after the fit changes β. Only its other moves show whether the fit is settling.
 function convergence() {
-  const changes = health.objective.slice(1).map((value, i) => Math.max(1e-6, Math.abs(value - health.objective[i])));
+  const { objective, beta } = health;
+  const steps = objective.map((_, i) => i).filter((i) => i > 0 && beta[i - 1] === beta[Math.max(0, i - 2)]);
+  if (steps.length < 2) return null;
+  const changes = steps.map((i) => Math.max(1e-6, Math.abs(objective[i] - objective[i - 1])));
   const ys = changes.map(Math.log10);
   const top = Math.ceil(Math.max(...ys));
   const bottom = top - 2 * Math.max(1, Math.ceil((top - Math.min(...ys)) / 2));
-  const xs = ys.map((_, i) => i + 2);
+  const xs = steps.map((i) => i + 1);
   return card("Convergence", "How far the fit's objective moved in each iteration, per word, on a log scale. It should end low.",
     lineChart({
       xs, ys, top, bottom, names: xs.map((x) => `iteration ${x}`), format: (y) => (10 ** y).toFixed(Math.max(0, -y)), style: hue(0), label: "Convergence",
-      describe: (i) => `Iteration ${xs[i]}: moved ${changes[i].toPrecision(2)}, at β = ${health.beta[i + 1]}`,
+      describe: (i) => `Iteration ${xs[i]}: moved ${changes[i].toPrecision(2)}, at β = ${beta[steps[i]]?.toFixed(2)}`,
     }));
 }

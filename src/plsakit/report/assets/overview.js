@@ -23,9 +23,10 @@ function overview() {
 
   const circle = (topic, z) => {
     const [x, y, r] = topic.circle.map((value) => 500 * value);
-    const text = topic.labelled ? topic.name : topic.name.split(", ")[0];
-    const width = [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 1 : 0.56), 0);
-    const size = Math.min(12.5, (1.8 * r) / width);
+    const ems = (text) => [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 1 : 0.55), 0);
+    const choices = topic.labelled ? [topic.name, `${topic.name.split(" ")[0]}…`] : topic.name.split(", ");
+    const text = choices.find((choice) => 8 * ems(choice) <= 1.8 * r) ?? choices[0];
+    const size = Math.min(12.5, (1.8 * r) / ems(text));
     const isNamed = size >= 8 && r > 17;
     return s("g.tinted", {
       style: hue(z), role: "button", "aria-label": `Topic ${z}: ${topic.name}`, ...lighting(z),
@@ -41,7 +42,7 @@ function overview() {
   };
 
   const order = topics.map((_, z) => z).sort((a, b) => topics[b].share - topics[a].share || a - b);
-  const trend = timeline ? `, and its course from ${timeline.names[0]} to ${timeline.names.at(-1)}` : "";
+  const trend = timeline ? `, and its course over time (${timeline.names[0]} to ${timeline.names.at(-1)})` : "";
   const map = s("svg.map", { viewBox: "0 0 500 500", role: "group", "aria-label": "Map of topics" }, data.links.map(link), topics.map(circle));
   const view = h("div.overview", null,
     card("Topics by share", `Each topic's share of all words${trend}. Choose one to see its documents.`,

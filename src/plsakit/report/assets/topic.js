@@ -34,9 +34,11 @@ function documentCard(z, { name, groups, mixture, excerpt }) {
     const title = `Topic ${best} (${topics[best].name}): ${sure}%${best === z ? "" : `; this topic: ${here}%`}`;
     return h(best === z ? "mark.tinted" : "mark.other.tinted", { title, style: { ...hue(best), "--sure": sure / 100 } }, text);
   };
+  // A bare number or "Yes" says nothing without its column's name.
+  const tag = ([column, value]) => value && h("span.tag", { title: column }, /\p{L}{4}|\d{4}|[^\0-\u2e80]/u.test(value) ? null : [own(column), " "], own(value));
   const others = mixture.slice(1).map(([other, share]) => topicButton(other, h("span.quiet", null, percent(share, 0))));
   return h("article", null,
-    h("h3", null, h("span", null, own(name), groups.map((group) => h("span.tag", null, own(group)))),
+    h("h3", null, h("span", null, own(name), groups.map(tag)),
       h("span.number", { title: "This topic's share of the document" }, percent(mixture[0][1], 0))),
     h("p.excerpt", { dir: "auto", lang: data.language || null }, excerpt.map(piece)),
     others.length > 0 && h("p.also", null, h("span.quiet", null, "Also"), others));
@@ -66,7 +68,7 @@ function topicView(number) {
           timeline && card("Over time", `Mean share by ${periodName()}, with its 95% interval.`, timeChart(z)),
           groupings.filter((grouping) => !grouping.period).map((grouping) =>
             card(["By ", own(grouping.column)], "Mean share, with its 95% interval. The dashes mark all rows.", groupChart(grouping, z))),
-          related.length > 0 && card("Related topics", "By the cosine of their word probabilities.", h("ul.related", null, related))),
+          related.length > 0 && card("Related topics", "By the words that both favour; 1 would be the same topic.", h("ul.related", null, related))),
         card("Typical documents",
           "Shaded words belong to this topic, and underlined words to another. The stronger the colour, the surer the model.",
           topic.documents.length ? topic.documents.map((typical) => documentCard(z, typical)) : h("p", null, "No document here has much of this topic.")))));

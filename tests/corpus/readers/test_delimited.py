@@ -166,7 +166,7 @@ def test_every_guess_can_be_overridden(save):
 def test_the_fast_path_takes_only_regular_rows():
     assert _regular_length(b'1,"a ""b""\nc"\r\n2,d\n3,"open\n', Dialect(","), 2) == 19
     for data in (b'1,a"b\n', b'1,"a"b\n', b"1,a\r2,b\n", b"1\n", b"1,a,b\n"):
-        assert _regular_length(data, Dialect(","), 2) == 0
+        assert _regular_length(data, Dialect(","), 2) is None
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -192,3 +192,9 @@ def test_a_first_row_with_a_blank_text_is_no_title(save):
 def test_an_unquoted_comma_in_every_row_shifts_no_column(save):
     with pytest.raises(InputError, match="line 2: 3 cells"):
         read(save("a.csv", "nr,text\n1,good food, cheap\n2,bad food, dear\n"))
+
+
+@pytest.mark.parametrize("piece", ["some words, here ", "some words,\nhere "])
+def test_a_first_cell_longer_than_the_sample(save, piece):
+    rows = [["1", piece * 10_000], ["2", "good food"], ["3", "bad food"]]
+    assert cells(read_table(save("a.csv", as_csv(rows)))) == rows

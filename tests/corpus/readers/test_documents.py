@@ -16,7 +16,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from plsakit.corpus.frames import concat
-from plsakit.corpus.readers import ReadOptions, read, read_chunks
+from plsakit.corpus.readers import ReadOptions, limits, read, read_chunks
 from plsakit.errors import InputError
 
 NAMES = ["a.csv", "a.csv.gz", "a.jsonl", "a.json", "a.parquet", "a.xlsx", "a.txt", "a.all", "a.sgml", "pairs.tsv"]
@@ -186,3 +186,13 @@ def test_a_forked_process_gets_an_error_rather_than_a_hang(monkeypatch):
     monkeypatch.setattr(os, "getpid", lambda: -1)
     with pytest.raises(InputError, match="forked"):
         read(["good food"])
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_one_long_text_in_every_row_counts_as_expansion(tmp_path, monkeypatch, suffix, dtype):
+    monkeypatch.setattr(limits, "FREE_TABLE_EXPANSION", 5_000_000)
+    frame = pl.select(text=pl.repeat("word " * 6000, 400).cast(dtype))
+    (frame.write_parquet if suffix == "parquet" else frame.write_excel)(tmp_path / f"a.{suffix}")
+    with pytest.raises(InputError, match="expands"):
+        read(tmp_path / f"a.{suffix}")

@@ -4,6 +4,7 @@ import io
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -73,8 +74,7 @@ def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
     fields = ["row", "column"] if pattern else ["row", "column", "count"]
     dtype = np.dtype([(field, _ENTRY[field]) for field in fields])
     try:
-        # The row of ones spares NumPy's warning about a block that has no data.
-        parsed = np.loadtxt(io.BytesIO(b"1 " * len(fields) + b"\n" + text), dtype, comments="%", ndmin=1)[1:]
+        parsed = _numbers(text, dtype)
     except ValueError:
         shape = rb"\s*[0-9]{1,18}\s+[0-9]{1,18}" + (b"" if pattern else rb"\s+[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
         line += next(
@@ -86,6 +86,17 @@ def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
     entries["row"] -= 1
     entries["column"] -= 1
     return entries
+
+
+def _numbers(text: bytes, dtype: np.dtype) -> np.ndarray:
+    """Polars is several times as fast on single spaces; NumPy also takes other spacing, and comments."""
+    text = b" ".join([b"1"] * len(dtype)) + b"\n" + text.lstrip()  # so that neither is given no rows
+    with suppress(pl.exceptions.PolarsError):
+        schema = {name: pl.Float64 if name == "count" else pl.Int64 for name in dtype.names or ()}
+        table = pl.read_csv(text, has_header=False, separator=" ", quote_char=None, schema=schema)
+        if not any(column.null_count() for column in table):
+            return table.to_numpy(structured=True)[1:]
+    return np.loadtxt(io.BytesIO(text), dtype, comments="%", ndmin=1)[1:]
 
 
 def _by_row(parts: Iterable[np.ndarray], shape: tuple[int, int], entries: int) -> Iterator[sp.csr_array]:

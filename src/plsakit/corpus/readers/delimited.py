@@ -33,11 +33,13 @@ def read_delimited(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
     names = _names(header, [record.cells for record in body], file.name)
     top = body[0].start if body else sample[-1].stop if sample else 0
     table = _Table(file, dialect, names, line=top + 1)
-    rest = b""
+    rest, unfinished = b"", 0
     for block in chain([data[len("".join(lines[:top]).encode()) :]], blocks):
-        rows, rest = table.parse(rest + block, last=False)
-        limits.check_row(file.name, table.line, len(rest))
-        yield rows
+        rest += block
+        if len(rest) >= min(2 * unfinished, limits.ROW_BYTES):  # a very long row is not parsed again for each block
+            rows, rest = table.parse(rest, last=False)
+            limits.check_row(file.name, table.line, unfinished := len(rest))
+            yield rows
     yield table.parse(rest, last=True)[0]
 
 
@@ -87,7 +89,10 @@ class _Table:
     def parse(self, data: bytes, last: bool) -> tuple[pl.DataFrame, bytes]:
         """The whole rows in `data`, and the bytes of an unfinished one."""
         schema = {str(position): pl.String for position in range(len(self.names))}
-        if end := _regular_length(data, self.dialect, len(self.names)):
+        end = _regular_length(data, self.dialect, len(self.names))
+        if end == 0 and not last:
+            return pl.DataFrame(), data
+        if end and (end == len(data) or not last):
             separator, quote = self.dialect.separator, self.dialect.quote or None
             # The leading line keeps Polars from taking the first bytes for a byte-order mark or a compressed file.
             rows = pl.read_csv(
@@ -143,13 +148,13 @@ def _open(cells: list[str]) -> bool:
     return cells[-1].count(cells[-1][:1]) == 1 and cells[-1][0] in "\"'"
 
 
-def _regular_length(data: bytes, dialect: Dialect, width: int) -> int:
-    """The length of the whole rows in `data` if they keep strictly to RFC 4180, and otherwise 0.
+def _regular_length(data: bytes, dialect: Dialect, width: int) -> int | None:
+    """The length of the whole rows in `data`, if they keep strictly to RFC 4180.
 
     Polars reads such rows many times faster than the csv module does, but misreads others without a word.
     """
     if dialect.backslash or dialect.padded or not dialect.separator or not data.endswith(b"\n"):
-        return 0
+        return None
     array = np.frombuffer(data, np.uint8)
     separator, quote = ord(dialect.separator), ord(dialect.quote) if dialect.quote else 0xFF  # never in UTF-8
     marks = np.flatnonzero((array == quote) | (array == separator) | (array == _LF) | (array == _CR))
@@ -159,14 +164,16 @@ def _regular_length(data: bytes, dialect: Dialect, width: int) -> int:
     edge = np.zeros(256, bool)
     edge[[separator, quote, _LF, _CR]] = True
     if not (edge[array[quotes[0::2] - 1]].all() and edge[array[quotes[1::2] + 1]].all()):
-        return 0
+        return None
     outside = ~(np.logical_xor.accumulate(is_quote) | is_quote)
     marks, kinds = marks[outside], kinds[outside]
     if (array[marks[kinds == _CR] + 1] != _LF).any():
-        return 0
+        return None
     marks, kinds = marks[kinds != _CR], kinds[kinds != _CR]
     ends = np.flatnonzero(kinds == _LF)
-    return int(marks[ends[-1]]) + 1 if len(ends) and (np.diff(ends, prepend=-1) == width).all() else 0
+    if (np.diff(ends, prepend=-1) != width).any():
+        return None
+    return int(marks[ends[-1]]) + 1 if len(ends) else 0
 
 
 def without_blank_rows(rows: pl.DataFrame) -> pl.DataFrame:

@@ -76,7 +76,7 @@ def find_dialect(sample: str, options: ReadOptions, strict: bool = False) -> Dia
 
     `strict` asks for more evidence, for a file whose name does not say that it is a table.
     """
-    lines = [line for line in split_lines(sample)[:1000] if len(line) < 50_000]
+    lines = split_lines(sample)[:1000]
     sample = "".join(lines)
     declared = SEPARATOR_LINE.match(sample)
     given = declared[1] if declared and options.separator is None else options.separator
@@ -106,11 +106,13 @@ class _Fit(NamedTuple):
     is_table: bool = False
     score: float = 0
     unlike_prose: bool = False
-    rows: int = 0
+    rows: int = 0  # in TSV, which is often unquoted, two quotes in different rows must not join them
 
 
 def _fit(lines: list[str], dialect: Dialect, strict: bool) -> _Fit:
     rows = [row for row in records(lines, dialect, last=False) if any(map(str.strip, row.cells))]
+    if not rows:  # the sample may end within the first row's quotes
+        rows = list(records([*lines, dialect.quote], dialect, last=False))
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     if not widths:
         return _Fit()
@@ -141,7 +143,7 @@ def _fit(lines: list[str], dialect: Dialect, strict: bool) -> _Fit:
     else:
         is_table = share >= (0.9 if strict else 0 if has_header else 0.5)
     score = share + 0.5 * (has_header and not titles) - 0.5 * _still_quoted(regular)
-    return _Fit(is_table, score, not like_prose, len(regular))
+    return _Fit(is_table, score, not like_prose, len(regular) if dialect.separator == "\t" else 0)
 
 
 def _all_names(row: Record) -> bool:

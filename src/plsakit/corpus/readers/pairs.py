@@ -44,7 +44,7 @@ def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> 
 
     from plsakit.corpus.readers.counts import checked
 
-    row, item = (as_keys(rows[name]).str.normalize("NFC") for name in columns[:2])
+    (row, keys, originals), (item, items, _) = (_numbered(rows[name]) for name in columns[:2])
     counts = _numbers(rows[columns[2]]) if len(columns) == 3 else pl.ones(rows.height, eager=True)
     complete = row.is_not_null() & item.is_not_null()
     if len(bad := (complete & ~(counts.is_finite() & (counts >= 0)).fill_null(False)).arg_true()):
@@ -55,12 +55,19 @@ def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> 
         )
     if not complete.all():
         found.notes["pairs"] = f"pairs with a blank {' or '.join(columns[:2])}, left out: {(~complete).sum():,}"
-    firsts = row.is_first_distinct() & row.is_not_null()
-    keys, items = row.filter(firsts), item.filter(complete).unique(maintain_order=True)
     found.words = items.to_list()
-    at = [k.filter(complete).cast(pl.Enum(names)).to_physical().to_numpy() for k, names in ((row, keys), (item, items))]
-    matrix = coo_array((counts.filter(complete).to_numpy(), tuple(at)), (len(keys), len(items)))
-    return rows[columns[0]].filter(firsts).to_frame(), checked(matrix, found)
+    count, *at = (column.filter(complete).to_numpy() for column in (counts, row, item))
+    return originals.to_frame(), checked(coo_array((count, tuple(at)), (len(keys), len(items))), found)
+
+
+def _numbered(column: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """Each value's number, the names so numbered, and the first value that had each name."""
+    text = as_text(column)
+    distinct = column.gather(text.arg_unique())
+    names = as_keys(distinct).str.normalize("NFC")
+    firsts = names.is_first_distinct() & names.is_not_null()
+    numbers = names.cast(pl.Enum(names.filter(firsts))).to_physical().cast(pl.Int64)
+    return text.replace_strict(as_text(distinct), numbers), names.filter(firsts), distinct.filter(firsts)
 
 
 def as_keys(column: pl.Series) -> pl.Series:
@@ -73,6 +80,8 @@ def _numbers(column: pl.Series) -> pl.Series:
     """Counts as numbers, null where unreadable. "1,234" and "1.234" are null if they could be 1234 or a fraction."""
     if column.dtype.is_numeric():
         return column.cast(pl.Float64)
+    if (whole := as_text(column).cast(pl.Int64, strict=False)).count() == column.count():
+        return whole.cast(pl.Float64)
     text = as_text(column).str.normalize("NFKC").str.replace_all(r"[\s'’]", "")
     for mark in (",", "."):
         marked = text.filter(text.str.contains(mark, literal=True))

@@ -19,9 +19,18 @@ def read_parquet(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
             height, width = table.select(pl.len()).collect().item(), len(table.collect_schema())
             limits.check_expansion(file.name, file.size, height * width * _CELL_BYTES, limits.FREE_TABLE_EXPANSION)
             size = 0
-            for rows in table.collect_batches(chunk_size=max(1, height * BLOCK_BYTES // file.size)):
-                size += int(rows.estimated_size())
+            for rows in table.collect_batches(chunk_size=max(1, min(height * BLOCK_BYTES // file.size, 50_000))):
+                size += _size(rows)
                 limits.check_expansion(file.name, file.size, size, limits.FREE_TABLE_EXPANSION)
                 yield rows
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{file.name} is damaged or not Parquet ({first_line(error)}); get a fresh copy") from None
+
+
+def _size(rows: pl.DataFrame) -> int:
+    """Bytes, counting each use of a repeated text: Parquet stores it once, but it is tokenised every time."""
+    lengths = rows.select(
+        pl.selectors.string().str.len_bytes().cast(pl.Int64).sum(),
+        pl.selectors.categorical().cat.len_bytes().cast(pl.Int64).sum(),
+    )
+    return max(int(rows.estimated_size()), sum(column.item() for column in lengths))

@@ -19,6 +19,7 @@ from plsakit.errors import InputError
 
 _CELL_BYTES = 32
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]+"[^>/]{0,100}>')  # beyond column Z, and not empty
+_SHARED_TEXT = re.compile(rb't="s"[^>]{0,100}><v>([0-9]+)')
 _FAR_ROW = re.compile(rb'row r="([0-9]{4,12})"')
 
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # or it warns of every blank column
@@ -47,19 +48,23 @@ def read_workbook(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
 
 
 def _check_extent(file: File) -> None:
-    """A sheet is loaded as a dense grid, so one cell in its far corner would exhaust memory."""
+    """A sheet is loaded as a dense grid, with a copy of a shared text in each cell, so a small file can fill memory."""
     with file.open() as raw:
         if not zipfile.is_zipfile(raw):
             return
         archive = zipfile.ZipFile(raw)
+        shared = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("sharedStrings.xml"))
+        lengths = {b"%d" % number: len(text) for number, text in enumerate(shared.split(b"</si>"))}
         for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
-            height, width, data = 1000, 26, b""
+            height, width, texts, data = 1000, 26, 0, b""
             with archive.open(name) as sheet:
                 while block := sheet.read(BLOCK_BYTES):
                     data = data[-200:] + block
                     height = max([height, *map(int, _FAR_ROW.findall(data))])
                     width = max([width, *map(_column_number, set(_FAR_CELL.findall(data)))])
-            limits.check_expansion(file.name, file.size, height * width * _CELL_BYTES, limits.FREE_TABLE_EXPANSION)
+                    texts += sum(lengths.get(number, 0) for number in _SHARED_TEXT.findall(block))
+            size = height * width * _CELL_BYTES + texts
+            limits.check_expansion(file.name, file.size, size, limits.FREE_TABLE_EXPANSION)
 
 
 def _column_number(letters: bytes) -> int:

@@ -7,8 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from plsakit.backends.budget import Disk as Disk
+    from plsakit.backends.disk import DiskCounts as DiskCounts
     from plsakit.errors import InputError as InputError
     from plsakit.evaluation.coherence import coherence as coherence
+    from plsakit.inference.checkpoints import Checkpoint as Checkpoint
     from plsakit.models import PLSA as PLSA
     from plsakit.pipeline.fitting import fit as fit
     from plsakit.pipeline.fitting import select as select
@@ -20,6 +23,9 @@ __version__ = "0.1.0"
 
 _HOMES = {
     **dict.fromkeys(["PLSA", "LDA", "BTMM", "TTMM", "MixtureOfUnigrams", "LSA"], "models"),
+    "Checkpoint": "inference.checkpoints",
+    "Disk": "backends.budget",
+    "DiskCounts": "backends.disk",
     "Index": "retrieval",
     "InputError": "errors",
     "Topics": "pipeline.topics",

@@ -25,6 +25,11 @@ class Block:
         self.tables: dict[str, np.ndarray] = {}
         self._runs: dict[tuple[str, int], list[slice]] = {}
 
+    @property
+    def span(self) -> slice:
+        """The numbers of the documents."""
+        return slice(self.first, self.first + self.counts.n_rows)
+
     @cached_property
     def by_word(self) -> Rows:
         """The training tokens, transposed."""
@@ -44,9 +49,21 @@ class Block:
                 self.counts.split(share, seed, self.first) if share else (self.counts, None)
             )
 
+    def take(self, name: str, table: np.ndarray) -> None:
+        """Keep a copy of `table`, which has a row for each of these documents."""
+        self.tables[name] = aligned(table)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line, as the kernels like their tables."""
+    copy = tables.zeros(1, -(-array.nbytes // 4)).reshape(-1).view(np.uint8)[: array.nbytes]
+    copy = copy.view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
 
 class Tally:
-    """Named sums over the blocks of one sweep. Its tables keep their memory for the next sweep, which overwrites them."""
+    """Named sums over the blocks of one sweep. Its tables keep their memory, and the next sweep overwrites them."""
 
     def __init__(self) -> None:
         self.sums: dict[str, Any] = {}
@@ -82,6 +99,9 @@ class Backend(Protocol):
 
     def gather(self, name: str) -> np.ndarray:
         """A new array of every block's table of this name, in the order of the documents."""
+
+    def deal(self, name: str, table: np.ndarray) -> None:
+        """Give every block a copy of its own rows of `table`, under this name."""
 
     def rows(self) -> Rows:
         """All the counts at once, for a sampler. Refused unless they are in this process's memory."""

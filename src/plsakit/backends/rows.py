@@ -61,9 +61,13 @@ class Rows(NamedTuple):
         indptr = self.indptr[run.start : run.stop + 1]
         return Rows(indptr - indptr[0], self.indices[indptr[0] : indptr[-1]], self.counts[indptr[0] : indptr[-1]])
 
+    def cost(self) -> np.ndarray:
+        """The running total of the work that the rows take, from 0."""
+        return self.indptr + _ROW_COST * np.arange(len(self.indptr))
+
     def runs(self, width: int) -> list[slice]:
         """Runs of rows to share among threads, for a product with a table this wide."""
-        return split_work(self.indptr + _ROW_COST * np.arange(len(self.indptr)), width)
+        return split_work(self.cost(), width)
 
     def matrix(self, n_columns: int) -> sp.csr_array:
         """The rows as a SciPy array."""
@@ -108,7 +112,7 @@ def check_structure(matrix: Any) -> None:
 
 
 def checked_rows(counts: Any) -> Rows:
-    """Any matrix of counts as canonical rows, so that its dense and sparse forms give the same bits. It is not changed."""
+    """Any matrix of counts, left unchanged, as canonical rows, so that dense and sparse forms give the same bits."""
     if sp.issparse(counts):
         check_structure(counts)
     if max(counts.shape) >= 2**31:

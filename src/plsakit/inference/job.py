@@ -1,9 +1,13 @@
 """One fit in progress: where its documents are, and how each of its runs of EM is made."""
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Mapping
+
+import numpy as np
 
 from plsakit.backends.blocks import Backend
 from plsakit.inference.census import take_census
+from plsakit.inference.checkpoints import Checkpoint, Journalled
 from plsakit.inference.loop import Equations, Loop, Progress
 from plsakit.inference.schedules import Schedule
 
@@ -14,6 +18,15 @@ class Job:
     def __init__(self, backend: Backend, seed: int, progress: Progress | None = None) -> None:
         self.backend, self.seed, self.progress = backend, seed, progress
         self.census, self.lengths = take_census(backend), backend.gather("lengths")
+        self._checkpoint: Checkpoint | None = None
+        self._n_runs = 0
+
+    def resume(self, checkpoint: Checkpoint, settings: Mapping[str, object]) -> None:
+        """Save progress in `checkpoint`, and go on from what it holds of a fit with these settings and counts."""
+        totals = [zlib.crc32(sums.astype(np.float32).data) for sums in (self.census.word_counts, self.lengths)]
+        fit = {**settings, "counts": [self.census.n_entries, *totals]}
+        self.seed = checkpoint.claim({name: str(value) for name, value in fit.items()}, self.seed)
+        self._checkpoint = checkpoint
 
     def run(
         self,
@@ -25,9 +38,13 @@ class Job:
         accelerate: bool,
     ) -> Loop:
         """Hold out the schedule's tokens, call `start`, and iterate until the schedule ends."""
-        loop = Loop(equations, max_iter, tol, accelerate, self.progress)
+        journal = self._checkpoint and Journalled(equations, self.backend, self._checkpoint, self._n_runs)
+        self._n_runs += 1
+        loop = Loop(journal or equations, max_iter, tol, accelerate, self.progress)
         if schedule.share:
             loop.hold_out(schedule.share)
         start()
         schedule.run(loop)
+        if journal:
+            journal.finish()
         return loop

@@ -1,6 +1,8 @@
 """What every estimator shares: checking input, transforming, perplexity and saving."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -10,7 +12,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from plsakit.backends.disk import DiskCounts
 from plsakit.backends.rows import Rows, check_structure, checked_rows
+from plsakit.backends.scratch import release, slabs, stack_like
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.loop import Progress, Step
@@ -18,7 +22,7 @@ from plsakit.inference.scoring import score_documents
 from plsakit.models.settings import RULES, Rule, check_settings
 from plsakit.storage import require
 
-Counts = Any  # (documents, words): a SciPy sparse matrix, an array or a data frame
+Counts = Any  # (documents, words): a SciPy sparse matrix, an array, a data frame or DiskCounts
 _UNSAVED_SETTINGS = ("n_jobs", "backend")  # they say where a fit ran, not what it is
 
 
@@ -67,18 +71,30 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def fit(self, X: Counts, y: object = None, *, progress: Progress | None = None) -> Self:
         """Fit to counts of shape (documents, words). `progress` is called with each iteration's `Step`."""
+        with self._fitting() as threads:
+            self._fit(self._training(X), self._seed(), threads, progress)
+        return self
+
+    @contextmanager
+    def _fitting(self) -> Iterator[Threads]:
+        """Check the settings and start the threads. A failed or interrupted fit leaves the model as it was."""
         check_settings(self.get_params(deep=False), self._rules)
         before = dict(vars(self))
         try:
-            rows = self._checked(X, reset=True)
-            if not len(rows.counts):
-                raise InputError("there is nothing to fit: every count is zero")
             with Threads(self.n_jobs) as threads:
-                self._fit(rows, int(check_random_state(self.random_state).randint(2**31)), threads, progress)
-        except BaseException:  # a failed or interrupted fit leaves the model as it was
+                yield threads
+        except BaseException:
             self.__dict__ = before
             raise
-        return self
+
+    def _training(self, X: Counts) -> Rows:
+        rows = self._checked(X, reset=True)
+        if not len(rows.counts):
+            raise InputError("there is nothing to fit: every count is zero")
+        return rows
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
 
     def transform(self, X: Counts) -> np.ndarray:
         """P(z|d) by folding in, shape (documents, topics). A row with no known word gets `topic_shares_`."""
@@ -122,6 +138,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return float(np.exp(-self._score(rows, mixtures, threads).sum() / rows.counts.sum(dtype=np.float64)))
 
     def _checked(self, X: Counts, reset: bool) -> Rows:
+        if isinstance(X, DiskCounts):  # checked as it was written
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return X.rows
         if sp.issparse(X):
             check_structure(X)
         # An empty batch is fine once the model is fitted.
@@ -155,24 +174,37 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         Needs `doc_lengths_`. Returns the order that the topics were put in, largest first.
         """
         word_counts, doc_counts = word_counts[:, : self.n_components], doc_counts[:, : self.n_components]
-        mixtures = doc_counts / doc_counts.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        sizes = np.einsum("d,dz->z", self.doc_lengths_, mixtures)
+
+        def mixtures(run: slice) -> np.ndarray:  # a slab at a time, since the counts may be on disk
+            shares = doc_counts[run] / doc_counts[run].sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+            release(doc_counts[run])
+            return shares
+
+        def ordered(run: slice) -> np.ndarray:
+            shares = mixtures(run).take(order, axis=1).astype(np.float32, copy=False)
+            shares[self.doc_lengths_[run] == 0] = self.topic_shares_
+            return shares
+
+        sizes = np.sum([np.einsum("d,dz->z", self.doc_lengths_[run], mixtures(run)) for run in slabs(doc_counts)], 0)
         order = np.argsort(-sizes, kind="stable")
         self.topic_shares_ = sizes[order] / sizes.sum()
-        self.doc_topic_ = mixtures.take(order, axis=1).astype(np.float32, copy=False)
-        self.doc_topic_[self.doc_lengths_ == 0] = self.topic_shares_
+        self.doc_topic_ = stack_like(doc_counts, map(ordered, slabs(doc_counts)))
         topics = word_counts.take(order, axis=1).astype(np.float32, copy=False)
         topics /= topics.sum(axis=0, dtype=np.float64).astype(np.float32)
         self.components_ = topics.T
         return order
 
-    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """The fitted model as JSON values and plain arrays."""
-        check_is_fitted(self)
+    def _settings(self) -> dict[str, Any]:
+        """The settings that say what the fit is."""
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _UNSAVED_SETTINGS}
         if not isinstance(settings.get("random_state", 0), Integral):
             settings["random_state"] = None
-        meta = {"settings": settings, "history": [step._asdict() for step in self.history_]}
+        return settings
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The fitted model as JSON values and plain arrays."""
+        check_is_fitted(self)
+        meta = {"settings": self._settings(), "history": [step._asdict() for step in self.history_]}
         return meta | {name: getattr(self, name) for name in self._values}, {
             name: getattr(self, name) for name in self._arrays
         }
@@ -180,6 +212,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     @classmethod
     def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         """The model that `state` describes. Shapes are checked, since kernels trust them."""
+        require(not set(meta["settings"]) & set(_UNSAVED_SETTINGS), "it has settings that are never saved")
         model = cls(**meta["settings"])
         check_settings(meta["settings"], cls._rules)
         sizes: dict[str, int] = {}

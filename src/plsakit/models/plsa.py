@@ -1,7 +1,7 @@
 """Probabilistic latent semantic analysis (Hofmann, 1999)."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
 from plsakit.inference.schedules import EarlyStopping, Fixed, choose_schedule
 from plsakit.inference.scoring import score_documents
+from plsakit.inference.seeds import SeededAspects, SeedWords, topic_names
 from plsakit.inference.starts import given_start, seeded_start
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
 from plsakit.models.probabilities import AspectModel
+from plsakit.storage import require
 
 
 class PLSA(EMModel, AspectModel):
@@ -32,23 +34,28 @@ class PLSA(EMModel, AspectModel):
     accelerate : extrapolate, and let the words' step see the documents' new mixtures. False gives textbook iterations.
     early_stopping : at a fixed β, stop when the perplexity of held-out tokens stops improving.
     doc_topic_prior, topic_word_prior : pseudo-counts added in the M step.
+    seed_words : named topics and the columns that only they may produce, as {"sport": [4, 17]}.
     max_iter : the most iterations in a run, the search for β included.
     tol : stop when the objective per token gains less than this an iteration. 0 runs all of `max_iter`.
     n_init : runs from different starts, of which the best is kept.
     warm_start : continue from the previous fit's topics.
     random_state : the seed. One seed gives the same bits for any `n_jobs`.
     n_jobs : threads; None is every core that the process may use.
-    backend : where the documents are; None is this process's memory.
+    backend : a `Disk` to stay within its memory, or a Dask client. None is memory, and disk if the fit would not fit.
 
     Attributes
     ----------
-    betas_ : the exponents that the fit ended at, for documents and for words. Folding in uses them too.
-    beta_ : their mean.
+    betas_ : the E step's exponents at the end of the fit, on P(z|d), P(w|z) and P(z). Folding in uses them too.
+    beta_ : the mean of the first two.
+    topic_names_ : for each topic, its name in `seed_words`, or None.
 
     The others are those of `TopicModel` and `AspectModel`.
     """
 
-    _values = (*AspectModel._values, "betas_")
+    _values = (*AspectModel._values, "betas_", "topic_names_")
+
+    betas_: Betas
+    topic_names_: list[str | None]
 
     def __init__(
         self,
@@ -59,8 +66,9 @@ class PLSA(EMModel, AspectModel):
         early_stopping: bool = False,
         doc_topic_prior: float = 0.0,
         topic_word_prior: float = 0.0,
+        seed_words: SeedWords | None = None,
         max_iter: int = 500,
-        tol: float = 1e-4,
+        tol: float = 5e-5,
         n_init: int = 1,
         warm_start: bool = False,
         random_state: int | np.random.RandomState | None = 0,
@@ -73,6 +81,7 @@ class PLSA(EMModel, AspectModel):
         self.early_stopping = early_stopping
         self.doc_topic_prior = doc_topic_prior
         self.topic_word_prior = topic_word_prior
+        self.seed_words = seed_words
         self.max_iter = max_iter
         self.tol = tol
         self.n_init = n_init
@@ -83,18 +92,26 @@ class PLSA(EMModel, AspectModel):
 
     @property
     def beta_(self) -> float:
-        return Betas(*self.betas_).mean
+        return self.betas_.mean
 
     def free_energy(self, X: Counts, beta: float | None = None) -> float:
         """F = −Σ n(d,w) log Σ_z (P(z) P(d|z) P(w|z))^β for the training counts, by default at the fit's own β."""
-        rows, betas = self._of_training_documents(X), Betas(*self.betas_) if beta is None else Betas(beta, beta)
+        rows, betas = self._of_training_documents(X), self.betas_ if beta is None else Betas(beta, beta)
+        mixtures = self.doc_topic_**betas.documents * (self.topic_shares_**betas.sizes).astype(np.float32)
         with Threads(self.n_jobs) as threads:
-            given_d = score_documents(rows, self.doc_topic_**betas.documents, self.components_**betas.words, threads)
+            given_d = score_documents(rows, mixtures, self.components_**betas.words, threads)
         lengths, present = rows.margins(self.n_features_in_)[0], self.doc_lengths_ > 0
         return -float(given_d.sum() + betas.documents * (lengths[present] * np.log(self.doc_shares_[present])).sum())
 
+    @classmethod
+    def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        model = super().from_state(meta, arrays)
+        model.betas_ = Betas(*map(float, model.betas_))
+        require(all(0 <= beta <= 1 for beta in model.betas_), "its exponents are not between 0 and 1")
+        return model
+
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
-        return fold_in(rows, self.components_, self.topic_shares_, Betas(*self.betas_), threads, self.doc_topic_prior)
+        return fold_in(rows, self.components_, self.topic_shares_, self.betas_, threads, self.doc_topic_prior)
 
     @property
     def _is_warm(self) -> bool:
@@ -108,24 +125,27 @@ class PLSA(EMModel, AspectModel):
         if best and self.beta == "auto":  # objectives can be compared only at one β
             schedule = Fixed(best.more["betas"])
         backend, priors = job.backend, (float(self.doc_topic_prior), float(self.topic_word_prior))
-        equations = Aspects(backend, job.census, self.n_components, priors, self.accelerate, job.seed)
+        names = topic_names(self.seed_words, self.n_components, self.topic_names_ if self._is_warm else ())
+        settings = backend, job.census, self.n_components, priors, self.accelerate, job.seed
+        equations = SeededAspects(self.seed_words, names, *settings) if self.seed_words else Aspects(*settings)
 
         def start() -> None:
-            equations.start(
-                given_start(backend, *self._previous(job))
-                if self._is_warm
-                else seeded_start(backend, equations.census, self.n_components, job.seed + attempt),
-                schedule.betas,
-            )
+            if self._is_warm:
+                counts = given_start(backend, *self._previous(job))
+            else:
+                counts = seeded_start(backend, equations.census, self.n_components, job.seed + attempt)
+                counts = equations.lean(counts) if isinstance(equations, SeededAspects) else counts
+            equations.start(counts, schedule.betas)
 
         loop = job.run(equations, schedule, start, self.max_iter, self.tol, self.accelerate)
         merit = -schedule.best if isinstance(schedule, EarlyStopping) else loop.history[-1].objective
-        doc_counts = backend.gather("counts")
-        return Run(merit, equations.counts, doc_counts, loop.history, loop.converged, {"betas": schedule.betas})
+        doc_counts, more = backend.gather("counts"), {"betas": schedule.betas, "names": names}
+        return Run(merit, equations.counts, doc_counts, loop.history, loop.converged, more)
 
     def _finish(self, run: Run) -> np.ndarray:
-        self.betas_ = run.more["betas"]
-        return super()._finish(run)
+        order = super()._finish(run)
+        self.betas_, self.topic_names_ = run.more["betas"], [run.more["names"][z] for z in order]
+        return order
 
     def _previous(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
         """The last fit's word counts, with its own mixtures if the corpus is the same and folded-in ones if not."""
@@ -137,7 +157,7 @@ class PLSA(EMModel, AspectModel):
         word_counts = self.components_.T * (self.topic_shares_ * job.census.n_tokens).astype(np.float32)
         if np.array_equal(job.lengths, self.doc_lengths_) and np.array_equal(job.census.word_counts, self.word_counts_):
             return word_counts, self.doc_topic_
-        model = self.components_, self.topic_shares_, Betas(*self.betas_)
+        model = self.components_, self.topic_shares_, self.betas_
         return word_counts, map_documents(
             job.backend, partial(_fold_known, self.word_counts_ > 0, model, self.doc_topic_prior)
         )

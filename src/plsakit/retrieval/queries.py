@@ -1,0 +1,46 @@
+"""Queries in the form that rankers take, and results in the form that they give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from plsakit.backends.rows import Rows
+from plsakit.kernels.ranking import retrieve
+from plsakit.retrieval.arrays import Ragged
+from plsakit.retrieval.postings import Postings
+
+
+class Queries(NamedTuple):
+    bags: Rows  # (queries, words); a row lists its words in the order in which they first come
+    phrases: Sequence[Sequence[int]]  # each query's words in order
+
+    @classmethod
+    def of(cls, phrases: Sequence[Sequence[int]]) -> Self:
+        bags = [Counter(phrase) for phrase in phrases]
+        counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.float32)
+        return cls(Rows(*Ragged.of(bags), counts), phrases)
+
+    def weighted(self, weights: np.ndarray) -> Rows:
+        """The bags with each count multiplied by its word's weight."""
+        return Rows(self.bags.indptr, self.bags.indices, self.bags.counts * weights[self.bags.indices])
+
+
+class Ranking(NamedTuple):
+    """Each query's best documents, both of shape (queries, top). A place that no document matches has score 0."""
+
+    documents: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def blank(cls, n_queries: int, top: int) -> Self:
+        return cls(np.zeros((n_queries, top), np.int32), np.zeros((n_queries, top), np.float32))
+
+    @classmethod
+    def from_lists(cls, terms: Rows, postings: Postings, top: int) -> Self:
+        """By the sum, over each row of `terms`, of its factors times the weights in those terms' lists."""
+        found = cls.blank(terms.n_rows, top)
+        retrieve(*terms, *postings.lists, len(postings.lengths), found.documents.ravel(), found.scores.ravel())
+        return found

@@ -22,8 +22,9 @@ _OPENING_BONUS = np.exp(-np.arange(8 * OPENING) / OPENING).astype(np.float32)
 def _sift(heap: OffsetsOut, size: int, key: int) -> None:
     """Replace the least key of a heap."""
     at = 0
-    while (child := 2 * at + 1) < size:
-        child += child + 1 < size and heap[child + 1] < heap[child]
+    while 2 * at + 1 < size:
+        left, right = 2 * at + 1, min(2 * at + 2, size - 1)
+        child = right if heap[right] < heap[left] else left
         if key <= heap[child]:
             break
         heap[at] = heap[child]
@@ -206,8 +207,11 @@ def feed_back(
     for row in range(n):
         best = max(best, scores[row])
     for row in range(n):
-        profile, mixture, squares = profiles[row], doc_topic[documents[row]], splat(0.0)
-        if mixture[0] > 0:  # a document that the topics know no word of has only zeros
+        profile, mixture = profiles[row], doc_topic[documents[row]]
+        mass = squares = splat(0.0)
+        for k in range(0, width, LANES):
+            mass += load(mixture, k)
+        if total(mass) > 0:  # a document that the topics know no word of has only zeros
             for k in range(width):
                 profile[k] = np.sqrt(mixture[k]) - centre[k]
         for k in range(0, width, LANES):

@@ -61,7 +61,10 @@ class Saved:
         return array
 
     def lists(self, name: str, n_lists: int, dtype: type = np.int32, below: int | None = None) -> Ragged:
-        starts, values = self.shaped(f"{name}/starts", np.int64, n_lists + 1), self.shaped(f"{name}/values", dtype, None)
+        starts, values = (
+            self.shaped(f"{name}/starts", np.int64, n_lists + 1),
+            self.shaped(f"{name}/values", dtype, None),
+        )
         ordered = starts[0] == 0 and starts[-1] == len(values) and (starts[1:] >= starts[:-1]).all()
         require(ordered, f"the lists of {name} overlap")
         if below is not None and len(values):

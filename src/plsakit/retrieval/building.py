@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from plsakit import models
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.corpus.encoder import Draft, Encoder, TextOptions
 from plsakit.corpus.readers import Source
 from plsakit.corpus.vocabulary import KEEP_ALL, MAX_WORDS, Pruning, Tally
 from plsakit.errors import InputError
+from plsakit.models.lsa import LSA
+from plsakit.models.plsa import PLSA
 from plsakit.retrieval.arrays import Ragged
 from plsakit.retrieval.contents import Contents, Documents
 from plsakit.retrieval.postings import Postings
@@ -58,10 +59,9 @@ def build(
 
     seeds = np.random.default_rng(seed).integers(2**31, size=len(sizes)).tolist()
     aspects = [
-        fit(models.PLSA(size, tol=_TOLERANCE, random_state=own, n_jobs=n_jobs))
-        for size, own in zip(sizes, seeds, strict=True)
+        fit(PLSA(size, tol=_TOLERANCE, random_state=own, n_jobs=n_jobs)) for size, own in zip(sizes, seeds, strict=True)
     ]
-    axes = fit(models.LSA(max(sizes), max_iter=_POWER_ITERATIONS, random_state=seed)).components_.T
+    axes = fit(LSA(max(sizes), max_iter=_POWER_ITERATIONS, random_state=seed)).components_.T
     ensemble = Ensemble.of(aspects, fitted)
     spaces = {"plsa": ensemble, "lsa": Projection(unit_rows(modelled.astype(np.float32) @ axes), axes)}
     if other is not None:
@@ -81,7 +81,9 @@ def add(contents: Contents, source: Source, n_jobs: int | None) -> Contents:
     if source.id_column is None and ids == list(map(str, numbers)):
         ids = [str(contents.n_read + number) for number in numbers]
     if taken := sorted(set(ids).intersection(contents.documents.ids)):
-        raise InputError(f'the index already has a document "{taken[0]}"; remove it first, or give the new one another id')
+        raise InputError(
+            f'the index already has a document "{taken[0]}"; remove it first, or give the new one another id'
+        )
 
     draft = contents.encoder.count(source, n_jobs)
     wording = TextOptions(stop_words=contents.stop_words, **vars(KEEP_ALL))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from plsakit.corpus.frames import as_text
 from plsakit.corpus.readers import ReadOptions, read, read_table, read_text
 from plsakit.errors import InputError
-from plsakit.storage import PathLike, atomic_write
+from plsakit.storage import _MAGIC, PathLike, atomic_write
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".jsonl"}
 _COLUMNS = [
@@ -93,6 +93,12 @@ def _number(cell: str) -> float:
         return math.nan
 
 
+def is_run(path: PathLike) -> bool:
+    """Whether a file is anything but a saved index or model."""
+    with Path(path).open("rb") as file:
+        return file.read(len(_MAGIC)) != _MAGIC
+
+
 def read_run(path: PathLike) -> dict[str, dict[str, float]]:
     """A TREC run, whose lines are: query, Q0, document, rank, score, name."""
     run: dict[str, dict[str, float]] = {}
@@ -115,6 +121,11 @@ def write_run(
         for query, scores in run.items():
             start, ranked = _cell(query), enumerate(scores.items(), 1)
             file.writelines(f"{start} Q0 {_cell(doc)} {rank} {score:.9g} {name}\n" for rank, (doc, score) in ranked)
+
+
+def some(ids: Sequence[str]) -> str:
+    """Ids for a message."""
+    return ", ".join(ids[:10]) + (f" and {len(ids) - 10:,} more" if len(ids) > 10 else "")
 
 
 def _cell(name: str) -> str:

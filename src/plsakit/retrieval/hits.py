@@ -45,7 +45,9 @@ class Hit:
         chance = np.maximum(model.word_topic[query] @ model.shares, 1e-30)
         weights = self._contents.importance[query]
         common = weights / chance @ model.word_topic[query] * model.doc_topic[self._row]  # Σ_w weight θ φ / P(w)
-        shared = np.flatnonzero((common > _LEAST_SHARE * common.sum()) & (common > _LEAST_LIFT * weights.sum() * model.shares))
+        shared = np.flatnonzero(
+            (common > _LEAST_SHARE * common.sum()) & (common > _LEAST_LIFT * weights.sum() * model.shares)
+        )
         names = []
         for topic in shared[np.argsort(-common[shared], kind="stable")[:_MOST_TOPICS]]:
             merits = model.word_topic[:, topic] * self._contents.importance[: len(model.word_topic)]
@@ -70,7 +72,10 @@ class Hit:
             spans = [span for span in encoder.analyser.spans(text[first : first + _STRETCH]) if span.term in worth]
             if spans:
                 reach = _SNIPPET - _RUN_UP
-                windows = [{s.term for s in spans[at : at + 50] if s.end <= span.start + reach} for at, span in enumerate(spans)]
+                windows = [
+                    {s.term for s in spans[at : at + 50] if s.end <= span.start + reach}
+                    for at, span in enumerate(spans)
+                ]
                 best = np.argmax([sum(worth[term] for term in sorted(window)) for window in windows])
                 return _excerpt(text, first + spans[best].start - _RUN_UP)
         return _excerpt(text, 0)

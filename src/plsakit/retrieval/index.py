@@ -97,7 +97,9 @@ class Index:
         """Take out the documents with these ids, without a refit."""
         from plsakit.retrieval import building
 
-        self._contents = building.remove(self._contents, ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids])
+        self._contents = building.remove(
+            self._contents, ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        )
 
     def read(self, source: Any, **reading: Any) -> "Source":
         """Read more documents, from the same columns as the indexed ones where they have those."""
@@ -204,7 +206,11 @@ def _ranker(
 
     def rank(phrases: list[list[int]]) -> list[tuple[list[int], list[float]]]:
         asked = [phrase for phrase in phrases if phrase]
-        found = zip(*(part.tolist() for part in chosen(contents, Queries.of(asked), top)), strict=True) if asked else iter(())
+        found = (
+            zip(*(part.tolist() for part in chosen(contents, Queries.of(asked), top)), strict=True)
+            if asked
+            else iter(())
+        )
         results = []
         for phrase in phrases:
             rows, scores = next(found) if phrase else ([], [])

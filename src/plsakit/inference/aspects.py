@@ -92,7 +92,7 @@ class Aspects:
             return sums
 
         divergences = np.sum(self.backend.threads.map(diverge, split_table(self.counts)), axis=0).astype(np.float32)
-        sums = self.backend.sweep(partial(_check, self.counts, scale, unigram, divergences, self.n_topics))["check"]
+        sums = self.backend.sweep(partial(_check, self.counts, scale, unigram, divergences))["check"]
         log_likelihood, *odds = (sums[1:] / (sums[0] or 1)).tolist()
         return Check(float(np.exp(-log_likelihood)), *odds)
 
@@ -147,7 +147,6 @@ def _check(
     scale: np.ndarray,
     unigram: np.ndarray,
     divergences: np.ndarray,
-    n_topics: int,
     block: Block,
     tally: Tally,
     threads: Threads,
@@ -156,9 +155,7 @@ def _check(
     assert rows is not None
 
     def task(run: slice) -> np.ndarray:
-        score_held_out(
-            *rows.part(run), documents[run], words, scale, unigram, divergences, n_topics, sums := np.zeros(6)
-        )
+        score_held_out(*rows.part(run), documents[run], words, scale, unigram, divergences, sums := np.zeros(4))
         return sums
 
     tally.add("check", np.sum(threads.map(task, rows.runs(len(scale))), axis=0))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+FINAL_STEPS = 2  # after stopping early; more would bring back the overfitting that stopping avoided
 _MOST_MOMENTUM = 0.9
 _WINDOW = 4  # iterations over which progress is judged, since extrapolated steps are uneven
 _ROUNDING = 1e-6  # a fall in the objective per token that float32 alone can cause
@@ -24,12 +25,14 @@ class Check(NamedTuple):
     """What the held-out tokens say of a model."""
 
     perplexity: float
-    # Per token: the log odds with which a side favours the topics that held-out tokens turn out to have, and the log
-    # odds that it expects. A side that expects more than it gets is too sharp.
-    documents_got: float = 0.0
-    documents_expected: float = 0.0
+    # Per token, log φ_zw / P(w): what a held-out word gets from its topic, and what that topic expects to give.
     words_got: float = 0.0
     words_expected: float = 0.0
+
+    @property
+    def blur(self) -> float:
+        """The slope of the held-out log-likelihood as the topics are sharpened; negative if they are too sharp."""
+        return self.words_got - self.words_expected
 
 
 class Step(NamedTuple):
@@ -108,6 +111,14 @@ class Loop:
             self.step(betas)
             recent = self._objectives
             self.converged = len(recent) > _WINDOW and max(recent) - min(recent) < _WINDOW * self.tol
+
+    def finish_from_kept(self, betas: Betas) -> None:
+        """Stop early: go back to the kept state, and take the last steps from it on all tokens."""
+        self.restore(betas)
+        self.hold_out(0)
+        self.converged = self.remaining > FINAL_STEPS
+        for _ in range(min(FINAL_STEPS, self.remaining)):
+            self.step(betas)
 
     def hold_out(self, share: float) -> None:
         self.equations.hold_out(share)

@@ -3,13 +3,12 @@
 from typing import Protocol
 
 from plsakit.inference.census import Census
-from plsakit.inference.loop import Betas, Loop
+from plsakit.inference.loop import FINAL_STEPS, Betas, Loop
 from plsakit.inference.search import Search
 
 _HELD_OUT_SHARE = 0.1
 _COOLING, _COLDEST = 0.95, 0.5  # Hofmann's η; at β = ½ every topic is the unigram model
 _PATIENCE = 3  # iterations, and then values of β, that may bring nothing before the schedule gives up
-_FINAL_STEPS = 2  # on all tokens; more would bring back the overfitting that stopping early avoided
 
 
 class Schedule(Protocol):
@@ -44,12 +43,11 @@ class EarlyStopping:
 
     def run(self, loop: Loop) -> None:
         self._search(loop)
-        loop.converged = loop.remaining > _FINAL_STEPS
         if self.best < float("inf"):
-            loop.restore(self.betas)
-        loop.hold_out(0)
-        for _ in range(min(_FINAL_STEPS, loop.remaining)):
-            loop.step(self.betas)
+            loop.finish_from_kept(self.betas)
+        else:  # `max_iter` left no room to search
+            loop.hold_out(0)
+            loop.converge(self.betas)
 
     def _search(self, loop: Loop) -> None:
         self._descend(loop, self.betas)
@@ -57,7 +55,7 @@ class EarlyStopping:
     def _descend(self, loop: Loop, betas: Betas) -> bool:
         """Iterate while held-out perplexity improves on this β's own best. Says whether it beat every earlier β's."""
         before, lowest, idle = self.best, float("inf"), 0
-        while idle < _PATIENCE and loop.remaining > _FINAL_STEPS:
+        while idle < _PATIENCE and loop.remaining > FINAL_STEPS:
             loop.step(betas)
             perplexity = loop.check().perplexity
             idle = 0 if perplexity < lowest * (1 - loop.tol) else idle + 1
@@ -77,7 +75,7 @@ class Hofmann(EarlyStopping):
 
     def _search(self, loop: Loop) -> None:
         beta, failures, cooled = 1.0, 0, False
-        while beta > _COLDEST and not (cooled and failures >= _PATIENCE - 1) and loop.remaining > _FINAL_STEPS:
+        while beta > _COLDEST and not (cooled and failures >= _PATIENCE - 1) and loop.remaining > FINAL_STEPS:
             if beta < 1:
                 loop.restore(Betas(beta, beta))
             failures = 0 if self._descend(loop, Betas(beta, beta)) else failures + 1

@@ -100,7 +100,7 @@ def period_starts(dates: pl.Series, period: str) -> pl.Series:
 
 
 def choose_period(dates: pl.Series) -> str:
-    """The shortest period that gives few enough points to read, each with enough rows to mean something."""
+    """The shortest period that gives few enough points to read, with enough rows each and few gaps between."""
     most = min(60, max(6, dates.count() // 8))
     distinct = dates.drop_nulls().unique()
     # Years or months written alone are read as their first days, and no shorter period can be told from them.
@@ -110,4 +110,10 @@ def choose_period(dates: pl.Series) -> str:
     else:
         period = "day"
     periods = list(PERIODS)[list(PERIODS).index(period) :]
-    return next((period for period in periods if period_starts(distinct, period).n_unique() <= most), periods[-1])
+    usual = dates.drop_nulls().sort()[dates.count() // 100 : dates.count() - dates.count() // 100]  # without typos
+    span = pl.date_range(usual[0], usual[-1], eager=True)
+    for period in periods:
+        filled, spanned = (period_starts(days, period).n_unique() for days in (distinct, span))
+        if filled <= most and 3 * filled >= spanned:
+            break
+    return period

@@ -52,10 +52,11 @@ class Selection:
         return table.with_columns(recommended=pl.col("n_topics") == self.n_topics)
 
     def lines(self) -> list[str]:
-        lines = ["topics  perplexity  coherence  diversity  stability"]
+        lines = ["topics  perplexity   best seed  coherence  diversity  stability"]
         for trial in self.trials:
             stable = "-" if trial.stability is None else f"{trial.stability:.2f}"
-            measures = f"{trial.perplexity:10,.1f}  {trial.coherence:9.3f}  {trial.diversity:9.2f}  {stable:>9}"
+            measures = f"{trial.perplexity:10,.1f}  {trial.perplexity_low:10,.1f}  {trial.coherence:9.3f}"
+            measures += f"  {trial.diversity:9.2f}  {stable:>9}"
             lines.append(f"{trial.n_topics:6}  {measures}{'  <' if trial.n_topics == self.n_topics else ''}")
         return [*lines, f"Recommended: {self.n_topics}. {self.reason}"]
 
@@ -142,11 +143,8 @@ def _search(attempt: Callable[[int], None], trials: dict[int, Trial], unigram: f
         if _enough(trials.values(), unigram).n_topics * 4 <= n_topics:
             break
     if _levels_off(trials.values(), unigram):
-        while (above := _enough(trials.values(), unigram).n_topics) > min(trials):
-            below = max(k for k in trials if k < above)
-            if above <= max(below + 1, below * _RESOLUTION):
-                break
-            attempt(round(math.sqrt(below * above)))
+        while gaps := _gaps(trials, unigram):
+            attempt(gaps[0])
     else:
         best = recommend(trials.values(), unigram).n_topics
         for n_topics in (round(best / 4 * 3), round(best / 2 * 3)):
@@ -154,8 +152,19 @@ def _search(attempt: Callable[[int], None], trials: dict[int, Trial], unigram: f
                 attempt(n_topics)
 
 
+def _gaps(trials: dict[int, Trial], unigram: float) -> list[int]:
+    """Untried numbers that could change the answer: above it if it is a peak, and below it."""
+    enough = _enough(trials.values(), unigram).n_topics
+    above = min((k for k in trials if k > enough), default=enough)
+    below = max((k for k in trials if k < enough), default=enough)
+    is_peak = _gain(trials[above], unigram) < _gain(trials[enough], unigram)
+    spans = [(enough, above, _RESOLUTION**4)] * is_peak + [(below, enough, _RESOLUTION)]
+    return [round(math.sqrt(low * high)) for low, high, ratio in spans if high > max(low + 1, low * ratio)]
+
+
 def _gain(trial: Trial, unigram: float) -> float:
-    return math.log(unigram / trial.perplexity)
+    """Over a single topic, by the best seed: an unlucky start says nothing of how many topics the data have."""
+    return math.log(unigram / trial.perplexity_low)
 
 
 def _enough(trials: Iterable[Trial], unigram: float) -> Trial:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _DEAD, _DUPLICATE = 0.05, 0.8  # of an even share, and a similarity
 _LONGEST_DOUBT = 20  # words
+_USUAL_VARIETY = 0.75  # of the median document's distinct words per word
 
 
 class Analysis:
@@ -118,11 +119,13 @@ class Analysis:
     def typical(self, top: int = 5) -> list[list[int]]:
         """For each topic, the documents that are most surely about it, no two of one row or with the same words.
 
-        A short document's share is discounted, or the list would be of one-word answers.
+        Documents that are short or repeat themselves are discounted, or the list would be of one-word answers and spam.
         """
-        doubt = min(_LONGEST_DOUBT, float(np.median(self.lengths[self.lengths > 0])))
-        trust = (self.lengths / (self.lengths + doubt)).astype(np.float32)
         starts, words = self.corpus.counts.indptr, self.corpus.counts.indices
+        distinct, filled = np.diff(starts), self.lengths > 0
+        variety = distinct / np.where(filled, self.lengths, 1)
+        trust = distinct / (distinct + min(_LONGEST_DOUBT, np.median(distinct[filled])))
+        trust = (trust * np.minimum(1, variety / (_USUAL_VARIETY * np.median(variety[filled])))).astype(np.float32)
         found = []
         for topic, mixture in enumerate(np.ascontiguousarray(self.doc_topic.T)):
             chosen: list[int] = []

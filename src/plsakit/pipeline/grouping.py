@@ -48,6 +48,9 @@ def by_value(column: pl.Series, most: int | None = None) -> Grouping:
             for a, b in zip(firsts, lasts, strict=True)
         ]
     else:
+        leading = tally["value"].str.extract(r"^\W?(\d{1,9})").cast(pl.Int64, strict=False)
+        if not is_crowded and leading.count() > len(tally) / 2:  # such as "18-24" and "5 - very safe"
+            tally = tally.with_columns(number=leading).sort("number", "value", nulls_last=True)
         n_kept = most - 1 if most and is_crowded else len(tally)
         group = np.minimum(np.arange(len(tally)), n_kept)
         names = tally["value"][:n_kept].to_list() + [OTHERS] * is_crowded

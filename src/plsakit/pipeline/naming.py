@@ -19,7 +19,7 @@ def automatic_labels(components: np.ndarray, shares: np.ndarray, vocabulary: Seq
         for column in largest(relevance(topic, overall, _DISTINCTIVENESS), _CANDIDATES):
             if not any(_are_kin(vocabulary[column], word) for word in words):
                 words.append(vocabulary[column])
-        choices = (", ".join(words[:n]) for n in range(_LENGTH, len(words) + 1))
+        choices = (", ".join(words[:n]) for n in (_LENGTH, _LENGTH + 1))
         labels.append(next((label for label in choices if label not in labels), ", ".join(words[:_LENGTH])))
     return labels
 

@@ -19,7 +19,7 @@ DISTINCTIVENESS = np.linspace(0, 0.8, 9)  # the stops of the slider; at 1, the r
 _WORDS, _RELATED = 15, 4
 _MOST_EXCERPTS, _EXCERPTS_EACH = 1_200, 6
 _LOOKUP_WORDS, _SENSES = 30_000, 6
-_LISTED_ROWS = 8
+_LISTED_ROWS = 5
 
 
 def content(analysis: Analysis, table: pl.DataFrame, groupings: Sequence[Grouping]) -> dict[str, Any]:

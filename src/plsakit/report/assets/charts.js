@@ -1,27 +1,36 @@
 // Charts stretch to their box. Their labels are HTML, so that type keeps its size on any screen.
 
+const PERIOD_DAYS = { day: 1, week: 7, month: 30, quarter: 91, year: 365, "five-years": 1826, decade: 3652, century: 36524 };
+
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value || 0.01));
   return power * [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= value * 0.9999);
 }
 
 // The SVG of a line over `xs`, scaled so that `bottom` and `top` are its edges, with an optional band around it.
-function curve(xs, ys, bottom, top, band) {
+function curve(xs, ys, bottom, top, band, step = Infinity) {
   const span = xs.at(-1) - xs[0];
   const x = (i) => (span ? (100 * (xs[i] - xs[0])) / span : 50);
   const point = (y, i) => `${x(i).toFixed(2)},${(100 - 100 * Math.min(1, (y - bottom) / (top - bottom || 1))).toFixed(2)}`;
   const line = ys.map(point);
-  const [under, over] = band ? band.map((edge) => edge.map((y, i) => point(y ?? ys[i], i))) : [["0,100", "100,100"], line];
+  const [under, over] = (band ?? [ys.map(() => bottom), ys]).map((edge) => edge.map((y, i) => point(y ?? ys[i], i)));
+  // Where periods have no rows, the line is dotted and has no band. A period on its own is a dot with a bar.
+  const runs = [];
+  xs.forEach((at, i) => (i && at - xs[i - 1] <= step ? runs.at(-1).push(i) : runs.push([i])));
+  const points = (...parts) => ({ points: parts.flat().join(" ") });
+  const draw = (run) => {
+    const [path, low, high] = [line, under, over].map((all) => run.map((i) => all[i]));
+    if (run.length > 1) return [s("polygon", points(high, low.reverse())), s("polyline", points(path))];
+    return [band && s("polyline.interval", points(high, low)), s("polyline.dot", points(path, path))];
+  };
   const attributes = { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" };
-  const svg = s("svg.curve", attributes,
-    s("polygon", { points: [...over, ...under.reverse()].join(" ") }),
-    s("polyline", { points: (line.length > 1 ? line : [line, line]).join(" ") }));
+  const svg = s("svg.curve", attributes, runs.length > 1 && s("polyline.gap", points(line)), runs.map(draw));
   return { svg, x };
 }
 
 // A line chart that reads out the point under the pointer, or the one chosen with the arrow keys.
-function lineChart({ xs, names, ys, band, bottom = 0, top, format, describe, label, style }) {
-  const { svg, x } = curve(xs, ys, bottom, top, band);
+function lineChart({ xs, names, ys, band, bottom = 0, top, format, describe, label, style, step }) {
+  const { svg, x } = curve(xs, ys, bottom, top, band, step);
   const readout = h("output.readout", { "aria-live": "polite" });
   const cursor = h("span.cursor");
   let at = null;
@@ -43,8 +52,8 @@ function lineChart({ xs, names, ys, band, bottom = 0, top, format, describe, lab
     onfocus: () => point(at ?? ys.indexOf(Math.max(...ys))),
     onblur: () => point(null),
     onkeydown: (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (step) point(Math.max(0, Math.min(xs.length - 1, (at ?? 0) + step)));
+      const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (move) point(Math.max(0, Math.min(xs.length - 1, (at ?? 0) + move)));
     },
   }, svg, cursor, readout);
   const middle = xs.map((_, i) => i).sort((a, b) => Math.abs(x(a) - 50) - Math.abs(x(b) - 50))[0];
@@ -71,7 +80,7 @@ function timeChart(z, top = ceiling(timeline, z)) {
   return lineChart({
     xs: timeline.days, names: timeline.names, ys: timeline.share[z], band: [timeline.low[z], timeline.high[z]], top,
     format: (y) => `${+(100 * y).toFixed(2)}%`, describe: (g) => describeGroup(timeline, z, g),
-    label: `Share of topic ${z} over time`, style: hue(z),
+    label: `Share of topic ${z} over time`, style: hue(z), step: 1.5 * PERIOD_DAYS[timeline.period],
   });
 }
 
@@ -86,7 +95,7 @@ function groupChart(grouping, z) {
   const row = (name, g) => {
     const [share, low, high] = [grouping.share, grouping.low, grouping.high].map((table) => table[z][g]);
     return h("tr", { title: describeGroup(grouping, z, g) },
-      h("th", { scope: "row" }, own(name), " ", h("span.quiet", null, count(grouping.sizes[g]))),
+      h("th", { scope: "row" }, own(name), " ", h("span.quiet", null, `(${count(grouping.sizes[g])})`)),
       h("td.stretch", null, h("span.range", null,
         h("span.all", { style: { left: left(data.mean[z]) } }),
         low !== null && h("span.interval", { style: { left: left(low), right: `calc(100% - ${left(high)})` } }),

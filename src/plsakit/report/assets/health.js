@@ -16,7 +16,7 @@ function healthView() {
   const steps = health.objective.length;
   const leftOut = health.leftOut.reduce((sum, [, n]) => sum + n, 0);
   const reasons = health.leftOut.map(([reason, n, rows]) =>
-    h("span.reason", null, `${count(n)} ${reason}: ${n > 1 ? "rows" : "row"} ${rows.join(", ")}${n > rows.length ? " …" : ""}`));
+    h("span.reason", null, `${count(n)} ${reason}: ${n > 1 ? "rows" : "row"} ${rows.join(", ")}${n > rows.length ? "…" : ""}`));
   const isRepeated = "stability" in topics[0];
 
   const columns = [
@@ -44,7 +44,7 @@ function healthView() {
         health.converged ? `After ${counted(steps, "iteration")}.` : `It was still moving at its limit of ${counted(steps, "iteration")}.`, !health.converged),
       tile("Coherence", average("npmi"), "Mean NPMI of the top ten words, from −1 to 1. Above 0, they meet more often than by chance.", average("npmi") < 0),
       tile("Diversity", percent(health.diversity, 0), "The share of all topics' top ten words that are distinct.", health.diversity < 0.5),
-      isRepeated && tile("Stability", average("stability"), "Mean likeness to the same topic in fits from other seeds, from 0 to 1.", average("stability") < 0.5),
+      isRepeated && tile("Stability", average("stability"), "Mean likeness to the same topic in fits from other seeds; 1 is identical.", average("stability") < 0.5),
       tile("Dead or duplicate", dead + duplicate ? `${dead} dead, ${duplicate} duplicate` : "None",
         dead + duplicate ? "Fewer topics may do as well." : "Every topic is used, and has words of its own.", dead + duplicate > 0),
       tile("Rows left out", `${count(leftOut)} of ${count(health.rows)}`, leftOut ? reasons : "Every row has a word that the model knows.", leftOut > health.rows / 2)),

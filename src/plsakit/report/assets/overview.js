@@ -21,11 +21,14 @@ function overview() {
     timeline && sparkline(z),
     h("span.size", null, h("span.number", null, percent(topics[z].share)), bar(z, topics[z].share / largest))));
 
+  const taken = new Set();
   const circle = (topic, z) => {
     const [x, y, r] = topic.circle.map((value) => 500 * value);
     const ems = (text) => [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 1 : 0.55), 0);
     const choices = topic.labelled ? [topic.name, `${topic.name.split(" ")[0]}…`] : topic.name.split(", ");
-    const text = choices.find((choice) => 8 * ems(choice) <= 1.8 * r) ?? choices[0];
+    const fitting = choices.filter((choice) => 8 * ems(choice) <= 1.8 * r);
+    const text = fitting.find((choice) => !taken.has(choice)) ?? fitting[0] ?? choices[0];
+    taken.add(text);
     const size = Math.min(12.5, (1.8 * r) / ems(text));
     const isNamed = size >= 8 && r > 17;
     return s("g.tinted", {
@@ -33,7 +36,7 @@ function overview() {
       onkeydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), go("topic", z)),
     },
     s("circle", { cx: x, cy: y, r }),
-    s("text.numeral", { x, y: isNamed ? y - 7 : y, "font-size": Math.min(13, (2.4 * r) / Math.max(2, `${z}`.length)) }, z),
+    s("text.numeral", { x, y: isNamed ? y - 7 : y, "font-size": Math.min(13, (2.4 * r) / Math.max(2, `${topics.length - 1}`.length)) }, z),
     isNamed && s("text", { x, y: y + 7, "font-size": size }, text));
   };
   const link = ([a, b]) => {

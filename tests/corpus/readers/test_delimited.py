@@ -198,3 +198,9 @@ def test_an_unquoted_comma_in_every_row_shifts_no_column(save):
 def test_a_first_cell_longer_than_the_sample(save, piece):
     rows = [["1", piece * 10_000], ["2", "good food"], ["3", "bad food"]]
     assert cells(read_table(save("a.csv", as_csv(rows)))) == rows
+
+
+def test_a_name_that_was_asked_for_marks_the_header(save):
+    name = "Please tell us about the year in a sentence or two"
+    path = save("a.csv", as_csv([[text] for text in [name, *PROSE]]))
+    assert read(path, ReadOptions(text=name)).texts.to_list() == PROSE

@@ -40,7 +40,8 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     if not filled:
         return Layout(len(rows), False)
     leading = filled[: 1 if options.skip is not None else _MOST_TITLE_ROWS]
-    start, score = _first_row(rows, leading)
+    asked = (*options.text, *(options.pairs or ()), options.id or "", *options.usual_text)
+    start, score = _first_row(rows, leading, _KNOWN_NAMES | {bare(n) for n in map(str, asked) if not n.isdigit()})
     header = options.header
     if header is None:
         header = score > 0 or (score == 0 and all(map(is_name, filter(None, rows[start]))))
@@ -54,13 +55,15 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     return Layout(start, header)
 
 
-def _first_row(rows: list[list[str]], leading: list[int]) -> tuple[int, float]:
+def _first_row(rows: list[list[str]], leading: list[int], names: frozenset[str]) -> tuple[int, float]:
     """The row that starts the table, and the evidence that it is a header."""
     best: tuple[int, float] | None = None
     for index in leading:
         row, below = rows[index], [row for row in rows[index + 1 :] if any(row)]
         columns = [[row[at] for row in below if at < len(row) and row[at]] for at in range(_usual_width(below))]
-        score = sum(_evidence(cell, values) for cell, values in zip(row, columns or [[]] * len(row), strict=False))
+        score = sum(
+            _evidence(cell, values, names) for cell, values in zip(row, columns or [[]] * len(row), strict=False)
+        )
         if len(columns) > 1 and [cell for cell in row if cell] == [str(n) for n in range(len(columns) - (not row[0]))]:
             score = 1  # pandas numbers unnamed columns
         if best is not None:
@@ -90,13 +93,13 @@ def _is_title(row: Row, columns: list[list[str]], score: float) -> bool:
     return reach * 2 <= len(columns) and (score >= 0 or len(row[0].split()) > 1 and row[0] not in columns[0])
 
 
-def _evidence(cell: str, values: list[str]) -> float:
+def _evidence(cell: str, values: list[str], names: frozenset[str]) -> float:
     """Positive if a cell looks like the name of the values below it, and negative if it looks like one more of them."""
     if not cell:
         return 0
     counts = Counter(value[:200].casefold() for value in values)
     repeats = counts[cell[:200].casefold()]
-    if bare(cell[:200]) in _KNOWN_NAMES and repeats * 10 < max(len(values), 20):
+    if bare(cell[:200]) in names and repeats * 10 < max(len(values), 20):
         return 3
     if repeats:
         return -1

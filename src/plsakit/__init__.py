@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    **dict.fromkeys(["PLSA", "LDA", "BTMM", "TTMM", "MixtureOfUnigrams", "LSA"], "models"),
+    **dict.fromkeys(["PLSA", "LDA", "BTMM", "TTMM", "MixtureOfUnigrams", "Unigram", "LSA"], "models"),
     "Checkpoint": "inference.checkpoints",
     "Disk": "backends.budget",
     "DiskCounts": "backends.disk",

@@ -17,7 +17,7 @@ import numpy as np
 from plsakit.backends.rows import Rows, split_table
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
-from plsakit.inference.loop import Betas
+from plsakit.inference.loop import Betas, Equations, Loop, Progress, Step
 from plsakit.inference.priors import next_document_prior, next_word_prior
 from plsakit.kernels import tables
 from plsakit.kernels.gibbs import count_topics, draw_topics, resample
@@ -25,6 +25,7 @@ from plsakit.kernels.gibbs import count_topics, draw_topics, resample
 NO_PRIOR = 1e-15  # never outweighs a count, but settles the 0/0 of a one-token document as the limit α → 0 does
 _LONGEST = 2**24  # float32 counts exactly up to here
 _TOKEN_BYTES, _ENTRY_BYTES = 12, 32  # to hold a token, and to sort a non-zero into its block
+_THINNING = 2  # sweeps to a recorded sample
 _TOKEN_COST, _BLOCK_COST, _MOST_GROUPS = 64, 2_000_000, 64  # costs are in columns of a table
 
 
@@ -61,7 +62,7 @@ def count_groups(n_tokens: float, n_topics: int) -> int:
     return min(2 ** int(math.log2(max(most, 1))), _MOST_GROUPS)
 
 
-class Sampler:
+class Sampler(Equations):
     """A chain over the topics of checked tokens. To the EM loop it is a model whose iteration is a sweep.
 
     `doc_prior` is α for each topic and `word_prior` is η. Words without a token are no part of the model.
@@ -155,6 +156,17 @@ class Sampler:
         logs = np.log(self.rng.standard_gamma(shapes + 1)) - self.rng.standard_exponential(shapes.shape) / shapes
         masses = np.exp(np.maximum(logs - logs.max(axis=0), -20))
         return tables.as_table(masses / masses.sum(axis=0))
+
+    def run(self, n_sweeps: int, learn: tuple[bool, bool], progress: Progress | None = None) -> list[Step]:
+        """Sweep, learning α and η as `learn` says in the first half, and averaging the samples of the second."""
+        loop = Loop(self, n_sweeps, 0.0, False, progress)
+        for sweep in range(n_sweeps):
+            loop.step(Betas())
+            if n_sweeps // 10 <= sweep < n_sweeps // 2:  # the first counts say more of the start than of the data
+                self.learn_priors(*learn)
+            elif sweep >= n_sweeps // 2 and loop.remaining % _THINNING == 0:
+                self.record()
+        return loop.history
 
     def learn_priors(self, documents: bool, words: bool) -> None:
         """Move α, η or both a step toward the values under which the present counts are likeliest."""

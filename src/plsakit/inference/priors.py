@@ -10,7 +10,8 @@ from plsakit.kernels.dirichlet import digamma_rises
 
 # Without bounds, a prior runs off to 0 on one-word documents and to infinity on documents that are all alike.
 LEAST, MOST = 1e-4, 1e4
-_NEWTON_STEPS, _NEWTON_TOLERANCE = 50, 1e-8
+FIRST_DOC_PRIOR, FIRST_WORD_PRIOR = 0.1, 0.01  # where learning begins
+_NEWTON_STEPS, _NEWTON_TOLERANCE, _FIXED_POINT_STEPS = 50, 1e-6, 30
 
 
 def dirichlet_score(prior: np.ndarray, mean_logs: np.ndarray) -> float:
@@ -61,3 +62,13 @@ def next_word_prior(prior: float, counts: np.ndarray, totals: np.ndarray, n_word
     """The same for one η and the table (words, topics), of which `n_words` rows are in use."""
     whole = n_words * (digamma(totals + n_words * prior) - digamma(n_words * prior)).sum()
     return float(np.clip(prior * rises(counts, np.full(len(totals), prior), threads).sum() / whole, LEAST, MOST))
+
+
+def fitted_word_prior(counts: np.ndarray, n_topics: int, threads: Threads) -> float:
+    """The η under which a table of counts (words, topics) is likeliest, to within a few percent."""
+    prior, totals = FIRST_WORD_PRIOR, counts.sum(axis=0, dtype=np.float64)[:n_topics]
+    for _ in range(_FIXED_POINT_STEPS):
+        before, prior = prior, next_word_prior(prior, counts, totals, len(counts), threads)
+        if abs(prior - before) < 0.01 * before:
+            break
+    return prior

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from plsakit.kernels.jit import DoublesOut, Floats, Table, TableOut, inline, kernel
-from plsakit.kernels.steps import LN2, TINY, leap, workspace
+from plsakit.kernels.jit import DoublesOut, Floats, Indices, Offsets, Table, TableOut, inline, kernel
+from plsakit.kernels.steps import LN2, TINY, gather, leap, workspace
 from plsakit.kernels.tables import LANES
 from plsakit.kernels.vector import Vector, at_least, at_most, exp2, load, log2, splat, store, total
 
@@ -59,7 +59,7 @@ def digamma_rises(counts: Table, prior: Floats, out: DoublesOut) -> None:
 
 
 @inline
-def dirichlet_factor(gammas: TableOut, at: int, prior: Floats, logs: TableOut) -> float:
+def _dirichlet_factor(gammas: TableOut, at: int, prior: Floats, logs: TableOut) -> float:
     """Turn the γ from `gammas.flat[at]` on into exp E[log θ], and add E[log θ] = ψ(γ) − ψ(Σγ) to `logs[0]`.
 
     Returns Σ h(γ) − h(Σγ). Columns where `prior` is 0 are spare, and get 0.
@@ -80,7 +80,7 @@ def dirichlet_factor(gammas: TableOut, at: int, prior: Floats, logs: TableOut) -
 @kernel
 def next_dirichlet(
     expected: Table,
-    lengths: DoublesOut,
+    indptr: Offsets,
     prior: Floats,
     momentum: float,
     gammas: TableOut,
@@ -92,8 +92,8 @@ def next_dirichlet(
         new = expected + prior        ahead = new (new / gammas)^momentum
         gammas = new                  factor = exp E[log θ] under Dirichlet(ahead)
 
-    Over the documents of non-zero length, adds Σ E[log θ] to `logs` and returns Σ (Σ_z h(ahead_z) − h(Σ_z ahead_z)),
-    which is −Σ KL(Dirichlet(ahead) ‖ Dirichlet(α)) less its terms in α.
+    Over the documents that have a word by `indptr`, adds Σ E[log θ] to `logs` and returns
+    Σ (Σ_z h(ahead_z) − h(Σ_z ahead_z)), which is −Σ KL(Dirichlet(ahead) ‖ Dirichlet(α)) less its terms in α.
     """
     width, entropy = gammas.shape[1], 0.0
     sums = workspace(1, width)
@@ -104,9 +104,48 @@ def next_dirichlet(
                 new = load(expected, at + k) + load(prior, k)
                 store(factor, at + k, leap(new, load(gammas, at + k), momentum) if momentum > 0 else new)
                 store(gammas, at + k, new)
-            if lengths[row] > 0:
-                entropy += np.float64(dirichlet_factor(factor, at, prior, sums))
+            if indptr[row] < indptr[row + 1]:
+                entropy += np.float64(_dirichlet_factor(factor, at, prior, sums))
         for k in range(width):
             logs[k] += sums[0, k]
             sums[0, k] = 0
     return entropy
+
+
+@kernel
+def fold_dirichlets(
+    indptr: Offsets,
+    indices: Indices,
+    counts: Floats,
+    words: Table,
+    prior: Floats,
+    tol: float,
+    max_iter: int,
+    out: TableOut,
+) -> None:
+    """out[d] = the fixed point of γ = prior + A ∘ Σ_w n(d,w) B_w / (A · B_w), with A = exp ψ(γ) and B = `words`.
+
+    Each document starts from an even A, and stops when its mixture's step is no longer than `tol`.
+    """
+    width = words.shape[1]
+    work = workspace(2, width)
+    for row in range(len(indptr) - 1):
+        here = row * width
+        for k in range(0, width, LANES):
+            store(work, k, splat(1.0))
+            store(work, width + k, splat(0.0))
+            store(out, here + k, load(prior, k))
+        for _ in range(max_iter):
+            gather(work, indices, counts, indptr[row], indptr[row + 1], words, False)
+            mass = squares = splat(0.0)
+            for k in range(0, width, LANES):
+                new = load(work, k) * load(work, width + k) + load(prior, k)
+                step = new - load(out, here + k)
+                mass, squares = mass + new, squares + step * (step / at_least(new, _SMALLEST))
+                store(out, here + k, new)
+            if total(squares) <= tol * tol * total(mass):
+                break
+            whole = _digamma(splat(total(mass)))
+            for k in range(0, width, LANES):
+                store(work, k, exp2(at_least((_digamma(load(out, here + k)) - whole) * (1 / LN2), _LOWEST_POWER)))
+                store(work, width + k, splat(0.0))

@@ -4,9 +4,24 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from plsakit.models.btmm import BTMM as BTMM
+    from plsakit.models.lda import LDA as LDA
+    from plsakit.models.lsa import LSA as LSA
+    from plsakit.models.mixture import MixtureOfUnigrams as MixtureOfUnigrams
     from plsakit.models.plsa import PLSA as PLSA
+    from plsakit.models.ttmm import TTMM as TTMM
+    from plsakit.models.unigram import Unigram as Unigram
 
-MODELS = {"plsa": "PLSA"}  # each module's name, which is also the name for `--model`, and its estimator
+# Each module's name, which is also the name for `--model`, and its estimator.
+MODELS = {
+    "plsa": "PLSA",
+    "lda": "LDA",
+    "btmm": "BTMM",
+    "ttmm": "TTMM",
+    "mixture": "MixtureOfUnigrams",
+    "unigram": "Unigram",
+    "lsa": "LSA",
+}
 
 
 def __getattr__(name: str) -> Any:

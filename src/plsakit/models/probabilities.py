@@ -13,7 +13,7 @@ Numbers = int | Sequence[int] | np.ndarray
 
 
 class AspectModel(TopicModel):
-    """A topic model in which each token draws its own topic from its document's mixture."""
+    """A topic model under which a document's next word has probability Σ_z θ_dz φ_zw."""
 
     @property
     def doc_shares_(self) -> np.ndarray:
@@ -68,6 +68,14 @@ class AspectModel(TopicModel):
     def _draw_mixtures(self, rows: slice | np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Mixtures for sampled documents, which stand in for these training documents."""
         return self.doc_topic_[rows]
+
+
+def draw_classes(
+    posteriors: np.ndarray, weights: np.ndarray, rows: slice | np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """One class for each sampled document, as a row of zeros with a 1: by its posterior, or by `weights` if it is new."""
+    chances = posteriors if isinstance(rows, slice) else np.tile(weights, (len(rows), 1))
+    return rng.multinomial(1, _exact(chances))
 
 
 def _exact(probabilities: np.ndarray) -> np.ndarray:

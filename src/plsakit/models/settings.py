@@ -33,6 +33,18 @@ def _beta(x: Any) -> bool:
     return x in ("auto", "hofmann") if isinstance(x, str) else _exponent(x)
 
 
+def one_of(*names: str) -> Rule:
+    return lambda x: isinstance(x, str) and x in names, " or ".join(f'"{name}"' for name in names)
+
+
+def learnt_or(least: float) -> Rule:
+    """A prior that is learnt unless it is given."""
+    return (
+        lambda x: x == "auto" if isinstance(x, str) else _number(x) and least <= x <= 1e6,
+        f'"auto" or a number from {least:g} to a million',
+    )
+
+
 FLAG: Rule = lambda x: isinstance(x, bool | np.bool_), "True or False"
 NOT_NEGATIVE: Rule = lambda x: _number(x) and 0 <= x <= 1e15, "a number from 0 up"
 RULES: dict[str, Rule] = {
@@ -42,6 +54,9 @@ RULES: dict[str, Rule] = {
     "tol": NOT_NEGATIVE,
     "doc_topic_prior": NOT_NEGATIVE,
     "topic_word_prior": NOT_NEGATIVE,
+    "init": one_of("tempered", "random"),
+    "method": one_of("variational", "gibbs"),
+    "n_themes": (lambda x: x is None or whole(1)[0](x), "a whole number from 1 up, or None for as many as topics"),
     "accelerate": FLAG,
     "early_stopping": FLAG,
     "warm_start": FLAG,

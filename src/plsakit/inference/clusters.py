@@ -1,0 +1,131 @@
+"""Exact EM for the models that give a whole document one class j, over any back end.
+
+    E:  r_dj ∝ π_j Π_w P(w|j)^n(d,w)          M:  π_j ∝ Σ_d r_dj ,   m(j,w) = Σ_d r_dj n(d,w)
+
+In the mixture of unigrams a class is a topic, and φ ∝ m + η. In TTMM it is a theme, P(w|j) = Σ_z τ_jz φ_zw, and τ and φ
+come from PLSA's step on m. The objective is the log-likelihood, plus η Σ log φ.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from plsakit.backends.blocks import Backend, Block, Tally
+from plsakit.backends.rows import Rows, split_table
+from plsakit.backends.threads import Threads
+from plsakit.inference.census import Census
+from plsakit.inference.folding import word_table
+from plsakit.inference.loop import Betas
+from plsakit.inference.smoothed import FLOOR, SmoothedTopics
+from plsakit.kernels import tables
+from plsakit.kernels.clusters import class_posteriors, multiply, take_logs, weighted_sums
+
+_NEVER = -1e30  # the log weight of a table's spare columns
+
+
+class Clusters(SmoothedTopics):
+    """The mixture of unigrams' equations. The blocks' table "posteriors" holds r, and `weights` is π."""
+
+    def start(self, word_counts: np.ndarray, weights: np.ndarray) -> None:
+        """Begin from a table of the words' expected counts and the classes' weights."""
+        self.weights, self.log_words = weights, tables.zeros(len(word_counts), len(weights))
+        self.start_words(word_counts)
+
+    def iterate(self, betas: Betas, momentum: float) -> float:
+        self.backend.threads.map(self._take_logs, split_table(self.log_words))
+        tally = self.backend.sweep(partial(_iterate, self.log_words, _log_weights(self.weights)))
+        objective, sizes = tally["objective"] + self.prior_score, tally["sizes"][: len(self.weights)]
+        self.weights = sizes / sizes.sum()
+        self._maximise(tally["words"])
+        return float(objective / self.census.n_tokens)
+
+    def _take_logs(self, run: slice) -> None:
+        take_logs(self.factor[run], self.scale, self.log_words[run])
+
+    def _maximise(self, class_counts: np.ndarray) -> None:
+        self.update_words(class_counts)
+
+
+class Themes(Clusters):
+    """TTMM's equations. `themes` is τ, (themes, topics)."""
+
+    def __init__(self, backend: Backend, census: Census, n_topics: int, n_themes: int, prior: float | None) -> None:
+        super().__init__(backend, census, n_topics, prior)
+        self.themes = np.full((n_themes, n_topics), 1 / n_topics)
+        self.theme_words = tables.zeros(backend.n_words, n_themes)
+
+    def iterate(self, betas: Betas, momentum: float) -> float:
+        self._by_topic = tables.as_table((self.themes * self.scale[: self.n_topics]).T)
+        self._by_topic[:, len(self.themes) :] = 1  # so that no spare column is divided by 0
+        return super().iterate(betas, momentum)
+
+    def _take_logs(self, run: slice) -> None:
+        multiply(self.factor[run], False, self._by_topic, self.theme_words[run])
+        take_logs(self.theme_words[run], np.ones(self.log_words.shape[1], np.float32), self.log_words[run])
+
+    def _maximise(self, class_counts: np.ndarray) -> None:
+        n_themes, n_topics = self.themes.shape
+        by_theme = tables.as_table(self._by_topic[:, :n_themes].T)
+
+        def task(run: slice) -> np.ndarray:
+            ratios = np.divide(class_counts[run], self.theme_words[run], out=self.theme_words[run])
+            multiply(ratios, True, self.factor[run], sums := tables.zeros(n_themes, n_topics))
+            multiply(ratios, False, by_theme, self.counts[run])
+            self.counts[run] *= self.factor[run]
+            return sums
+
+        sums = np.sum(self.backend.threads.map(task, split_table(self.counts)), axis=0, dtype=np.float64)
+        expected = (by_theme * sums)[:, :n_topics]
+        self.themes = np.maximum(expected / expected.sum(axis=1, keepdims=True), FLOOR)
+        self.update_words(self.counts)
+
+
+def _log_weights(weights: np.ndarray) -> np.ndarray:
+    row = tables.as_row(np.log2(weights), len(weights))
+    row[len(weights) :] = _NEVER
+    return row
+
+
+def _iterate(log_words: np.ndarray, log_weights: np.ndarray, block: Block, tally: Tally, threads: Threads) -> None:
+    by_document, by_word, width = block.by_document, block.by_word, len(log_weights)
+    if "posteriors" not in block.tables:
+        block.tables["posteriors"] = tables.zeros(by_document.n_rows, width)
+    posteriors, filled = block.tables["posteriors"], block.tables["lengths"] > 0
+
+    def expect(run: slice) -> tuple[float, np.ndarray]:
+        objective = class_posteriors(*by_document.part(run), log_words, log_weights, posteriors[run])
+        return objective, np.einsum("d,dj->j", filled[run], posteriors[run], dtype=np.float64)
+
+    for objective, sizes in threads.map(expect, block.runs("by_document", width)):
+        tally.add("objective", objective)
+        tally.add("sizes", sizes)
+    sums, begun = tally.table("words", *log_words.shape)
+    threads.map(
+        lambda run: weighted_sums(*by_word.part(run), posteriors, sums[run], begun), block.runs("by_word", width)
+    )
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left @ right in float32, with each row's bits depending on that row alone."""
+    multiply(
+        np.ascontiguousarray(left, np.float32),
+        False,
+        tables.as_table(right),
+        out := tables.zeros(len(left), right.shape[1]),
+    )
+    return out[:, : right.shape[1]]
+
+
+def classify(
+    rows: Rows, components: np.ndarray, weights: np.ndarray, threads: Threads, themes: np.ndarray | None = None
+) -> np.ndarray:
+    """r for each row, (rows, classes). The classes are the topics (topics, words), or `themes` that mix them."""
+    rows, words = word_table(rows, components)
+    if themes is not None:
+        words = tables.as_table(product(words, themes.T))
+    take_logs(words, np.ones(words.shape[1], np.float32), words)
+    log_weights, posteriors = _log_weights(weights), tables.zeros(rows.n_rows, len(weights))
+    threads.map(
+        lambda run: class_posteriors(*rows.part(run), words, log_weights, posteriors[run]), rows.runs(len(log_weights))
+    )
+    return np.ascontiguousarray(posteriors[:, : len(weights)])

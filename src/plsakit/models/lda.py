@@ -1,0 +1,112 @@
+"""Latent Dirichlet allocation (Blei, Ng and Jordan, 2003)."""
+
+from typing import Any
+
+import numpy as np
+
+from plsakit.backends.rows import Rows
+from plsakit.backends.threads import Threads
+from plsakit.inference.folding import fold_in
+from plsakit.inference.job import Job
+from plsakit.inference.loop import Betas
+from plsakit.inference.priors import LEAST
+from plsakit.inference.schedules import Fixed
+from plsakit.inference.variational import Variational, fold_in_dirichlets
+from plsakit.models.em import EMModel, Run
+from plsakit.models.probabilities import AspectModel
+from plsakit.models.settings import RULES, learnt_or
+from plsakit.models.starts import Prior, aspects_start, given, started_sampler
+
+
+class LDA(EMModel, AspectModel):
+    """The aspect model with each document's mixture drawn from Dirichlet(α).
+
+    Parameters
+    ----------
+    n_components : the number of topics.
+    method : "variational" EM, or collapsed "gibbs" sampling, which needs whole counts that fit in memory.
+    doc_topic_prior : α, the same for each topic. "auto" learns one for each.
+    topic_word_prior : η, the pseudo-count of each word in each topic. "auto" learns it.
+    init : "tempered" starts from a default `PLSA` fit, "random" without one.
+    max_iter : the most iterations after the start. The sampler makes this many sweeps, and averages the later half.
+    tol : variational EM stops when its bound per token gains less than this an iteration. 0 runs all of `max_iter`.
+    accelerate : extrapolate variational EM.
+    n_init, random_state, n_jobs, backend : as in `PLSA`.
+
+    Attributes
+    ----------
+    doc_topic_prior_ : (topics,), α.
+    topic_word_prior_ : η.
+
+    The others are those of `TopicModel` and `AspectModel`.
+    """
+
+    _arrays = AspectModel._arrays | {"doc_topic_prior_": "K"}
+    _values = (*AspectModel._values, "topic_word_prior_")
+    _rules = RULES | {"doc_topic_prior": learnt_or(LEAST), "topic_word_prior": learnt_or(1e-8)}
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        method: str = "variational",
+        doc_topic_prior: Prior = "auto",
+        topic_word_prior: Prior = "auto",
+        init: str = "tempered",
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        accelerate: bool = True,
+        n_init: int = 1,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        backend: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.doc_topic_prior = doc_topic_prior
+        self.topic_word_prior = topic_word_prior
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.accelerate = accelerate
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.backend = backend
+
+    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+        if self.method == "gibbs":
+            return self._run_sampler(job, attempt)
+        start = aspects_start(job, self.n_components, self.init, attempt).word_counts
+        word_prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # bounds compare at one η only
+        equations = Variational(job.backend, job.census, self.n_components, given(self.doc_topic_prior), word_prior)
+        loop = job.run(
+            equations, Fixed(Betas()), lambda: equations.start(start), self.max_iter, self.tol, self.accelerate
+        )
+        more = {"doc_prior": equations.doc_prior, "word_prior": equations.word_prior}
+        gammas = job.backend.gather("counts")
+        return Run(loop.history[-1].objective, equations.counts, gammas, loop.history, loop.converged, more)
+
+    def _run_sampler(self, job: Job, attempt: int) -> Run:
+        backend, priors = job.backend, (self.doc_topic_prior, self.topic_word_prior)
+        sampler = started_sampler(
+            backend.rows(), backend.n_words, self.n_components, priors, self.init, job.seed + attempt, backend.threads
+        )
+        history = sampler.run(self.max_iter, (priors[0] == "auto", priors[1] == "auto"), job.progress)
+        more = {"doc_prior": sampler.doc_prior, "word_prior": sampler.word_prior}
+        return Run(history[-1].objective, *sampler.estimate(), history, True, more)
+
+    def _finish(self, run: Run) -> np.ndarray:
+        order = super()._finish(run)
+        self.doc_topic_prior_, self.topic_word_prior_ = run.more["doc_prior"][order], float(run.more["word_prior"])
+        return order
+
+    def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
+        if self.method == "gibbs":  # the sampler's conditional, with expected counts in place of drawn ones
+            return fold_in(rows, self.components_, self.topic_shares_, Betas(), threads, self.doc_topic_prior_)
+        mixtures = fold_in_dirichlets(rows, self.components_, self.doc_topic_prior_, threads)
+        mixtures[np.diff(rows.indptr) == 0] = self.topic_shares_
+        return mixtures
+
+    def _draw_mixtures(self, rows: slice | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return self.doc_topic_ if isinstance(rows, slice) else rng.dirichlet(self.doc_topic_prior_, len(rows))

@@ -1,0 +1,103 @@
+"""The mixture of unigrams: document clustering."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from plsakit.backends.rows import Rows
+from plsakit.backends.threads import Threads
+from plsakit.inference.clusters import Clusters, classify
+from plsakit.inference.job import Job
+from plsakit.inference.loop import Betas
+from plsakit.inference.schedules import Fixed
+from plsakit.models.base import Counts
+from plsakit.models.em import EMModel, Run
+from plsakit.models.probabilities import AspectModel, Numbers, draw_classes
+from plsakit.models.settings import RULES, learnt_or
+from plsakit.models.starts import Prior, aspects_start, given
+
+
+class MixtureOfUnigrams(EMModel, AspectModel):
+    """One topic for each document, P(d) = Σ_z π_z Π_w φ_zw^n(d,w). A document's mixture is its posterior over topics.
+
+    Parameters
+    ----------
+    n_components : the number of clusters.
+    topic_word_prior : η, the pseudo-count of each word in each cluster. "auto" learns it.
+    init : "tempered" starts from the topics of a default `PLSA` fit, "random" without one.
+    max_iter, tol, n_init, random_state, n_jobs, backend : as in `PLSA`.
+
+    Attributes
+    ----------
+    weights_ : (topics,), π, each cluster's share of the documents.
+    labels_ : (documents,), each training document's likeliest cluster.
+    topic_word_prior_ : η.
+
+    The others are those of `TopicModel` and `AspectModel`.
+    """
+
+    _arrays = AspectModel._arrays | {"weights_": "K"}
+    _values = (*AspectModel._values, "topic_word_prior_")
+    _rules = RULES | {"topic_word_prior": learnt_or(0)}
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        topic_word_prior: Prior = "auto",
+        init: str = "tempered",
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        n_init: int = 1,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        backend: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.topic_word_prior = topic_word_prior
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.backend = backend
+
+    @property
+    def labels_(self) -> np.ndarray:
+        return self.doc_topic_.argmax(axis=1)
+
+    def predict(self, X: Counts) -> np.ndarray:
+        """Each document's likeliest cluster."""
+        with Threads(self.n_jobs) as threads:
+            return self._fold_in(self._known(X), threads).argmax(axis=1)
+
+    def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
+        """P(z|d,w), which in this model is the document's own posterior whatever the word."""
+        check_is_fitted(self)
+        return self.doc_topic_[np.broadcast_arrays(documents, words)[0]].astype(np.float64)
+
+    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+        start = aspects_start(job, self.n_components, self.init, attempt).word_counts
+        prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # objectives compare at one η only
+        equations, even = Clusters(job.backend, job.census, self.n_components, prior), np.ones(self.n_components)
+        loop = job.run(
+            equations, Fixed(Betas()), lambda: equations.start(start, even / len(even)), self.max_iter, self.tol, False
+        )
+        more = {"weights": equations.weights, "word_prior": equations.word_prior}
+        posteriors = job.backend.gather("posteriors")
+        return Run(loop.history[-1].objective, equations.counts, posteriors, loop.history, loop.converged, more)
+
+    def _finish(self, run: Run) -> np.ndarray:
+        order = super()._finish(run)
+        self.weights_, self.topic_word_prior_ = run.more["weights"][order], float(run.more["word_prior"])
+        return order
+
+    def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
+        posteriors = classify(rows, self.components_, self.weights_, threads)
+        posteriors[np.diff(rows.indptr) == 0] = self.topic_shares_
+        return posteriors
+
+    def _draw_mixtures(self, rows: slice | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return draw_classes(self.doc_topic_, self.weights_, rows, rng)

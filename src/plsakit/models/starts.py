@@ -1,0 +1,39 @@
+"""Where the models other than PLSA begin. From random starts they end in far worse optima than from a tempered fit."""
+
+import numpy as np
+
+from plsakit.backends.rows import Rows
+from plsakit.backends.threads import Threads
+from plsakit.inference.gibbs import Sampler, check_tokens
+from plsakit.inference.job import Job
+from plsakit.inference.priors import FIRST_DOC_PRIOR, FIRST_WORD_PRIOR
+from plsakit.models.em import Run
+from plsakit.models.plsa import PLSA
+
+Prior = float | str
+
+
+def given(prior: Prior) -> float | None:
+    """A prior's value, or None if it is to be learnt."""
+    return None if isinstance(prior, str) else float(prior)
+
+
+def aspects_start(job: Job, n_topics: int, init: str, attempt: int) -> Run:
+    """A tempered fit, or for "random" one plain step from PLSA's own start. It fills the blocks' table "counts"."""
+    model = PLSA(n_topics) if init == "tempered" else PLSA(n_topics, beta=1.0, accelerate=False, max_iter=1)
+    return model._run(job, attempt, None)
+
+
+def started_sampler(
+    rows: Rows, n_words: int, n_topics: int, priors: tuple[Prior, Prior], init: str, seed: int, threads: Threads
+) -> Sampler:
+    """A chain whose tokens' topics are drawn from a tempered fit's posterior, or for "random" evenly."""
+    check_tokens(rows, n_words, n_topics)
+    factors = None
+    if init == "tempered":
+        model = PLSA(n_topics, random_state=seed, n_jobs=threads.count).fit(rows.matrix(n_words))
+        factors = model.doc_topic_, model.components_.T
+    doc_prior, word_prior = np.full(n_topics, given(priors[0]) or FIRST_DOC_PRIOR), given(priors[1]) or FIRST_WORD_PRIOR
+    sampler = Sampler(rows, n_words, doc_prior, word_prior, seed, threads)
+    sampler.start(factors)
+    return sampler

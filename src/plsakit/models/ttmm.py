@@ -1,0 +1,152 @@
+"""The theme topic mixture model (Keller and Bengio, 2004)."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from plsakit.backends.blocks import map_documents
+from plsakit.backends.rows import Rows
+from plsakit.backends.threads import Threads
+from plsakit.inference.clusters import Themes, classify, product
+from plsakit.inference.job import Job
+from plsakit.inference.loop import Betas
+from plsakit.inference.schedules import Fixed
+from plsakit.models.base import Counts
+from plsakit.models.em import EMModel, Run
+from plsakit.models.probabilities import AspectModel, Numbers, draw_classes
+from plsakit.models.settings import RULES, learnt_or
+from plsakit.models.starts import Prior, aspects_start, given
+
+_SAMPLE = 5_000  # documents that are clustered for the first themes
+
+
+class TTMM(EMModel, AspectModel):
+    """One theme for each document, and a theme is a mixture of topics: P(d) = Σ_j π_j Π_w (Σ_z τ_jz φ_zw)^n(d,w).
+
+    Parameters
+    ----------
+    n_components : the number of topics.
+    n_themes : the number of themes; None is as many as there are topics.
+    topic_word_prior : η, the pseudo-count of each word in each topic. "auto" learns it.
+    init : "tempered" starts from a default `PLSA` fit, whose mixtures are clustered into themes; "random" without one.
+    max_iter, tol, n_init, random_state, n_jobs, backend : as in `PLSA`.
+
+    Attributes
+    ----------
+    themes_ : (themes, topics), τ, the commonest theme first.
+    weights_ : (themes,), π, each theme's share of the documents.
+    doc_theme_ : (documents, themes), the training documents' posteriors. `doc_topic_` is `doc_theme_ @ themes_`.
+    labels_ : (documents,), each training document's likeliest theme.
+    topic_word_prior_ : η.
+
+    The others are those of `TopicModel` and `AspectModel`.
+    """
+
+    _arrays = AspectModel._arrays | {"themes_": "JK", "weights_": "J", "doc_theme_": "NJ"}
+    _values = (*AspectModel._values, "topic_word_prior_")
+    _rules = RULES | {"topic_word_prior": learnt_or(0)}
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        n_themes: int | None = None,
+        topic_word_prior: Prior = "auto",
+        init: str = "tempered",
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        n_init: int = 1,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        backend: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_themes = n_themes
+        self.topic_word_prior = topic_word_prior
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.backend = backend
+
+    @property
+    def labels_(self) -> np.ndarray:
+        return self.doc_theme_.argmax(axis=1)
+
+    def predict_proba(self, X: Counts) -> np.ndarray:
+        """P(j|d), shape (documents, themes). A row with no known word gets `weights_`."""
+        with Threads(self.n_jobs) as threads:
+            return classify(self._known(X), self.components_, self.weights_, threads, self.themes_)
+
+    def predict(self, X: Counts) -> np.ndarray:
+        """Each document's likeliest theme."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
+        """P(z|d,w) = Σ_j P(j|d) P(z|j,w) for training documents' and words' numbers, which broadcast."""
+        check_is_fitted(self)
+        topics = self.components_.T[np.asarray(words)].astype(np.float64)
+        return topics * (self.doc_theme_[np.asarray(documents)] / (topics @ self.themes_.T) @ self.themes_)
+
+    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+        backend, n_topics, n_themes = job.backend, self.n_components, self.n_themes or self.n_components
+        start = aspects_start(job, n_topics, self.init, attempt)
+        prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # objectives compare at one η only
+        equations = Themes(backend, job.census, n_topics, n_themes, prior)
+
+        def begin() -> None:
+            equations.themes = _first_themes(start.doc_counts[:, :n_topics], job.lengths, n_themes, job.seed + attempt)
+            equations.start(start.word_counts, np.full(n_themes, 1 / n_themes))
+
+        loop = job.run(equations, Fixed(Betas()), begin, self.max_iter, self.tol, False)
+        order = np.argsort(-equations.weights, kind="stable")
+        themes, weights = equations.themes[order], equations.weights[order]
+        topics = (equations.factor * equations.scale).T[:n_topics]
+        posteriors = map_documents(backend, partial(_posteriors, topics, weights, themes))
+        mixtures = map_documents(backend, partial(_mixtures, topics, weights, themes))
+        more = {"themes": themes, "weights": weights, "posteriors": posteriors, "word_prior": equations.word_prior}
+        return Run(loop.history[-1].objective, equations.counts, mixtures, loop.history, loop.converged, more)
+
+    def _finish(self, run: Run) -> np.ndarray:
+        order = super()._finish(run)
+        self.themes_, self.weights_ = run.more["themes"][:, order], run.more["weights"]
+        self.doc_theme_, self.topic_word_prior_ = run.more["posteriors"], float(run.more["word_prior"])
+        return order
+
+    def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
+        mixtures = _mixtures(self.components_, self.weights_, self.themes_, rows, threads)
+        mixtures[np.diff(rows.indptr) == 0] = self.topic_shares_
+        return mixtures
+
+    def _draw_mixtures(self, rows: slice | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return draw_classes(self.doc_theme_, self.weights_, rows, rng) @ self.themes_
+
+
+def _posteriors(
+    topics: np.ndarray, weights: np.ndarray, themes: np.ndarray, rows: Rows, threads: Threads
+) -> np.ndarray:
+    return classify(rows, topics, weights, threads, themes)
+
+
+def _mixtures(topics: np.ndarray, weights: np.ndarray, themes: np.ndarray, rows: Rows, threads: Threads) -> np.ndarray:
+    return np.ascontiguousarray(product(classify(rows, topics, weights, threads, themes), themes))
+
+
+def _first_themes(doc_counts: np.ndarray, lengths: np.ndarray, n_themes: int, seed: int) -> np.ndarray:
+    """The centres of k-means over some documents' mixtures, by Hellinger distance."""
+    from scipy.cluster.vq import kmeans2
+    from sklearn.cluster import kmeans_plusplus
+
+    filled = np.flatnonzero(lengths)
+    drawn = np.random.default_rng(seed).permutation(filled)[:_SAMPLE]
+    counts = doc_counts[np.sort(np.resize(drawn, max(len(drawn), n_themes)))].astype(np.float64)
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True))
+    with warnings.catch_warnings(action="ignore"):  # a centre that no document chooses stays where it is
+        centres = kmeans2(roots, kmeans_plusplus(roots, n_themes, random_state=seed)[0], minit="matrix")[0]
+    themes = centres**2 + 0.01 / centres.shape[1]  # EM is slow to revive a share near 0
+    return themes / themes.sum(axis=1, keepdims=True)

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from plsakit.errors import InputError as InputError
     from plsakit.evaluation.coherence import coherence as coherence
     from plsakit.inference.checkpoints import Checkpoint as Checkpoint
+    from plsakit.models import BTMM as BTMM
+    from plsakit.models import LDA as LDA
+    from plsakit.models import LSA as LSA
     from plsakit.models import PLSA as PLSA
+    from plsakit.models import TTMM as TTMM
+    from plsakit.models import MixtureOfUnigrams as MixtureOfUnigrams
+    from plsakit.models import Unigram as Unigram
     from plsakit.pipeline.fitting import fit as fit
     from plsakit.pipeline.fitting import select as select
     from plsakit.pipeline.topics import Topics as Topics

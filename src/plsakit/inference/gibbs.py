@@ -14,6 +14,7 @@ from functools import partial
 
 import numpy as np
 
+from plsakit.backends.budget import free_memory
 from plsakit.backends.rows import Rows, split_table
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
@@ -39,7 +40,7 @@ def check_tokens(rows: Rows, n_words: int, n_topics: int) -> None:
     lengths, word_counts = rows.margins(n_words)
     table_bytes = 4 * tables.padded(n_topics) * (rows.n_rows + n_words)
     needed = _TOKEN_BYTES * lengths.sum() + _ENTRY_BYTES * len(rows.counts) + 4 * table_bytes
-    if needed > (free := _free_memory()):
+    if needed > (free := free_memory()):
         raise InputError(
             f"Gibbs sampling {lengths.sum():,.0f} tokens needs {needed / 1e9:,.1f} GB of memory, "
             f"and {free / 1e9:,.1f} GB is free; {way_out}"
@@ -48,12 +49,6 @@ def check_tokens(rows: Rows, n_words: int, n_topics: int) -> None:
         raise InputError(
             f"Gibbs sampling takes up to {_LONGEST:,} tokens of one document or word, not {most:,.0f}; {way_out}"
         )
-
-
-def _free_memory() -> int:
-    import psutil
-
-    return int(psutil.virtual_memory().available)
 
 
 def count_groups(n_tokens: float, n_topics: int) -> int:

@@ -24,16 +24,18 @@ class SmoothedTopics(Equations):
     def __init__(self, backend: Backend, census: Census, n_topics: int, word_prior: float | None) -> None:
         self.backend, self.census, self.n_topics = backend, census, n_topics
         self.learn_word_prior, self.word_prior = word_prior is None, word_prior or 0.0
+        self.unit = min(1.0, census.n_tokens / census.n_entries)  # what stands for a token among scaled-down counts
         self.counts = tables.zeros(backend.n_words, n_topics)
         self.factor = tables.zeros(backend.n_words, n_topics)
 
     def start_words(self, expected: np.ndarray) -> None:
         if self.learn_word_prior:
-            self.word_prior = fitted_word_prior(expected, self.n_topics, self.backend.threads)
+            tokens = expected if self.unit == 1 else expected / np.float32(self.unit)
+            self.word_prior = self.unit * fitted_word_prior(tokens, self.n_topics, self.backend.threads)
         self.update_words(expected)
 
     def update_words(self, expected: np.ndarray, momentum: float = 0.0) -> None:
-        floor = FLOOR * min(1.0, self.census.n_tokens / self.census.n_entries)
+        floor = FLOOR * self.unit
         update = Update(tables.as_row(self.word_prior + floor, self.n_topics), momentum, 1.0, False, True)
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)

@@ -43,7 +43,7 @@ def _digamma_and_entropy(x: Vector) -> tuple[Vector, Vector]:
 
 @kernel
 def digamma_rises(counts: Table, prior: Floats, out: DoublesOut) -> None:
-    """out[z] += Σ_i ψ(counts[i, z] + prior[z]) − ψ(prior[z])."""
+    """out[z] += Σ_i ψ(counts[i, z] + prior[z]) − ψ(prior[z]). A count below 1 is taken as the chance of a 1."""
     width = counts.shape[1]
     work = workspace(2, width)
     for k in range(0, width, LANES):
@@ -51,8 +51,9 @@ def digamma_rises(counts: Table, prior: Floats, out: DoublesOut) -> None:
     for first in range(0, len(counts), _RUN):
         for at in range(first * width, min(first + _RUN, len(counts)) * width, width):
             for k in range(0, width, LANES):
-                rise = _digamma(load(counts, at + k) + load(prior, k)) - load(work, width + k)
-                store(work, k, load(work, k) + rise)
+                n = load(counts, at + k)
+                rise = _digamma(at_least(n, 1.0) + load(prior, k)) - load(work, width + k)
+                store(work, k, load(work, k) + at_most(n, 1.0) * rise)
         for k in range(width):
             out[k] += work[0, k]
             work[0, k] = 0

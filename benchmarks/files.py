@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from benchmarks import corpora
 from plsakit.exports import write_table
 
-SIZES = (10_000, 100_000)
+SIZES = (4_000, 40_000)
 # A file's name, then the peer's name and how it reads the file.
 READERS = {
     "a.csv": ("pandas", "pandas.read_csv(path, dtype=str)"),
@@ -34,7 +34,7 @@ READERS = {
     "a.npz": ("scipy.sparse", "scipy.sparse.load_npz(path)"),
     "pairs.tsv": ("pandas", "pandas.read_csv(path, sep='\\t').groupby(['user', 'item']).sum()"),
 }
-OURS = "from plsakit.corpus.readers import read, read_chunks; import scipy.sparse"
+OURS = "from plsakit.corpus.readers import read; import scipy.sparse"
 # Each figure comes from a process of its own. VmHWM is used because ru_maxrss carries over from the parent.
 PROBE = """
 import re, sys, time
@@ -94,20 +94,17 @@ def probe(setup, statement, path):
 
 
 def reading(folders, names=READERS):
-    print(
-        "| File | MB | Seconds | Time, tenfold | Peak MB | Memory, tenfold | Peak MB in chunks | Peer | Peer's time |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|---|--:|")
+    print("| File | MB | Seconds | Time, tenfold | Peak MB | Memory, tenfold | Peer | Peer's time |")
+    print("|---|--:|--:|--:|--:|--:|---|--:|")
     for name in names:
         usual, large = (probe(OURS, "read(path)", folder / name) for folder in folders)
         path = folders[1] / name
-        chunked = probe(OURS, "for chunk in read_chunks(path, chunk_bytes=8 << 20): pass", path)
         size = sum(file.stat().st_size for file in (path.rglob("*.txt") if path.is_dir() else [path])) / 2**20
         peer, statement = READERS[name] or ("", "")
         ratio = f"{probe(f'import {peer}', statement, path)[0] / large[0]:.1f}x" if peer else ""
         print(
             f"| {name} | {size:.0f} | {large[0]:.2f} | {large[0] / usual[0]:.1f}x | {large[1]:.0f}"
-            f" | {large[1] / usual[1]:.1f}x | {chunked[1]:.0f} | {peer.partition('.')[0]} | {ratio} |",
+            f" | {large[1] / usual[1]:.1f}x | {peer.partition('.')[0]} | {ratio} |",
             flush=True,
         )
 

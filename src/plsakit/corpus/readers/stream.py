@@ -12,6 +12,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -92,7 +93,7 @@ class File:
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """The text as UTF-8 in runs of whole lines, each with the number of its first line."""
         line, rest = 1, b""
-        for data in self._decoded(BLOCK_BYTES):
+        for data in _ahead(self._decoded(BLOCK_BYTES)):
             # A final "\r" may be half of "\r\n", so it ends no block.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
             if end:
@@ -204,6 +205,15 @@ class File:
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     """A whole file's text, unpacked and decoded, with "\\n" ending its lines."""
     return File(Path(path).expanduser(), encoding).text()
+
+
+def _ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Unpack each chunk on another core while the last is being parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, b"")
+        while data := coming.result():
+            coming = pool.submit(next, chunks, b"")
+            yield data
 
 
 def newlines(data: bytes) -> int:

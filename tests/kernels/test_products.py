@@ -40,7 +40,7 @@ def test_the_next_factor_matches_float64(momentum, beta, by_row):
     expected, old = rng.gamma(0.5, size=(2, 300, 11)) + 1e-6
     counts, factor, totals = tables.as_table(old), tables.zeros(300, 11), np.zeros(32)
     prior = tables.as_row(0.1, 11)
-    score = next_factor(tables.as_table(expected), prior, momentum, beta, by_row, True, counts, factor, totals)
+    score = next_factor(tables.as_table(expected), prior, momentum, beta, by_row, 0.1, counts, factor, totals)
 
     new, more, less = expected + 0.1, 1 + momentum, 1 - momentum
     ahead = new * np.clip((more * new + less * old) / (less * new + more * old), 0.2, 5)

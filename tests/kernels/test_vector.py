@@ -35,10 +35,13 @@ def test_powers_match_float64(exponent):
 @pytest.mark.parametrize(("triple", "instruction"), [("aarch64-linux-gnu", "fmla"), ("x86_64-linux-gnu", "mulps")])
 def test_the_inner_loop_compiles_to_vector_code_on_baseline_processors(triple, instruction):
     table, row = tables.zeros(2, 8), np.ones(1, np.float32)
-    caller = numba.njit(lambda *args: gather(*args))
+    caller = numba.njit(gather.py_func, error_model="numpy")
     caller(table, np.zeros(1, np.int32), row, 0, 1, table, True)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     module = llvm.parse_assembly(caller.inspect_llvm(caller.signatures[0]))
+    for function in module.functions:
+        if not function.is_declaration and (function.name.startswith("NRT_") or "llvm.x86" in str(function)):
+            function.linkage = "available_externally"  # Numba's reference counting, made for this machine
     module.triple, module.data_layout = triple, ""
     assert instruction in llvm.Target.from_triple(triple).create_target_machine().emit_assembly(module)

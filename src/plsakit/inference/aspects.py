@@ -32,7 +32,7 @@ class Update(NamedTuple):
     momentum: float
     beta: float
     by_row: bool
-    score: bool
+    weight: float
     sizes: float = 0.0
 
     def apply(self, expected: np.ndarray, counts: np.ndarray, factor: np.ndarray, run: slice) -> np.ndarray:
@@ -56,6 +56,7 @@ class Aspects:
 
     def start(self, word_counts: np.ndarray, betas: Betas) -> None:
         """Begin from a table of the words' expected counts, and the documents' in the blocks' table "counts"."""
+        # The counts are taken as they are, but the priors already weigh in the objective.
         documents, words = self._updates(betas, 0.0, (0.0, 0.0))
         self._prior_score = self.backend.sweep(partial(_start_documents, documents))["prior"]
         self._update_words(word_counts, words)
@@ -70,16 +71,16 @@ class Aspects:
 
     def _updates(self, betas: Betas, momentum: float, priors: tuple[float, float]) -> list[Update]:
         rows = [tables.as_row(prior + self._floor, self.n_topics) for prior in priors]
-        sides = zip(rows, betas[:2], (True, False), priors, strict=True)
-        return [Update(row, momentum, beta, by_row, prior > 0, betas.sizes) for row, beta, by_row, prior in sides]
+        sides = zip(rows, betas[:2], (True, False), self.priors, strict=True)
+        return [Update(row, momentum, beta, by_row, weight, betas.sizes) for row, beta, by_row, weight in sides]
 
     def _update_words(self, expected: np.ndarray, update: Update) -> None:
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)
         self.totals, ahead = sums[:-1].reshape(2, -1)[:, : self.n_topics]
         self.scale = tables.as_row(ahead**-update.beta * (ahead / ahead.sum()) ** update.sizes, self.n_topics)
-        if update.score:
-            self._prior_score += sums[-1] - update.beta * self.priors[1] * len(expected) * np.log(ahead).sum()
+        if update.weight:
+            self._prior_score += sums[-1] - update.beta * update.weight * len(expected) * np.log(ahead).sum()
 
     def hold_out(self, share: float) -> None:
         self.census = take_census(self.backend, share, self.seed)

@@ -8,7 +8,7 @@ from plsakit.inference.search import Search
 
 _HELD_OUT_SHARE = 0.1
 _COOLING, _COLDEST = 0.95, 0.5  # Hofmann's η; at β = ½ every topic is the unigram model
-_PATIENCE = 3  # iterations, and then values of β, that may bring nothing before the schedule gives up
+_PATIENCE, _FAILURES = 3, 2  # iterations, and values of β, that may bring nothing before the schedule moves on
 
 
 class Schedule(Protocol):
@@ -52,9 +52,9 @@ class EarlyStopping:
     def _search(self, loop: Loop) -> None:
         self._descend(loop, self.betas)
 
-    def _descend(self, loop: Loop, betas: Betas) -> bool:
-        """Iterate while held-out perplexity improves on this β's own best. Says whether it beat every earlier β's."""
-        before, lowest, idle = self.best, float("inf"), 0
+    def _descend(self, loop: Loop, betas: Betas) -> float:
+        """Iterate while held-out perplexity improves on this β's own lowest, and return that."""
+        lowest, idle = float("inf"), 0
         while idle < _PATIENCE and loop.remaining > FINAL_STEPS:
             loop.step(betas)
             perplexity = loop.check().perplexity
@@ -63,24 +63,22 @@ class EarlyStopping:
             if perplexity < self.best:
                 self.best, self.betas = perplexity, betas
                 loop.equations.keep()
-        return self.best < before
+        return lowest
 
 
 class Hofmann(EarlyStopping):
     """Early stopping at β = 1, and again each time that β is multiplied by η, until lower values bring nothing.
 
-    Each β sets out from the best state so far. One that fails does not end the search, since with many topics or tiny
-    documents every β near 1 overfits at once.
+    Each β sets out from the best state so far, and is judged against the β before it. With many topics or tiny
+    documents every β near 1 overfits at once and beats no record, yet each does less harm than the last.
     """
 
     def _search(self, loop: Loop) -> None:
-        beta, failures, cooled = 1.0, 0, False
-        while beta > _COLDEST and not (cooled and failures >= _PATIENCE - 1) and loop.remaining > FINAL_STEPS:
-            if beta < 1:
-                loop.restore(Betas(beta, beta))
-            failures = 0 if self._descend(loop, Betas(beta, beta)) else failures + 1
-            cooled = self.betas.mean < 1
-            beta *= _COOLING
+        beta, failures, last = 1.0, 0, self._descend(loop, Betas())
+        while (beta := beta * _COOLING) > _COLDEST and failures < _FAILURES and loop.remaining > FINAL_STEPS:
+            loop.restore(Betas(beta, beta))
+            lowest = self._descend(loop, Betas(beta, beta))
+            failures, last = 0 if lowest < last else failures + 1, lowest
 
 
 def choose_schedule(beta: str | float | tuple[float, float], early_stopping: bool, census: Census) -> Schedule:

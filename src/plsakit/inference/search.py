@@ -51,7 +51,8 @@ class _Thermostat:
         if error * self._error < 0 and not young:
             self._reach *= self._AFTER_OVERSHOOT
         move = self._reach * max(-self._LONGEST_MOVE, min(self._GAIN * heading, self._LONGEST_MOVE))
-        self._calm = self._calm + 1 if abs(move) < self._SETTLED and not young else 0
+        felt = abs(move) * min(1.0, 5 * math.exp(level))  # near β = 1 the level hardly changes β
+        self._calm = self._calm + 1 if felt < self._SETTLED and not young else 0
         self._blur, self._error = check.blur, error
         return level if young and error > 0 else min(level - move, _COLDEST)
 

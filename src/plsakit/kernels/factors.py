@@ -15,7 +15,7 @@ def next_factor(
     momentum: float,
     beta: float,
     by_row: bool,
-    score: bool,
+    weight: float,
     counts: TableOut,
     factor: TableOut,
     totals: DoublesOut,
@@ -26,7 +26,7 @@ def next_factor(
         counts = new                  factor = ahead^β, each row of `ahead` first scaled to sum 1 if `by_row`
 
     Adds the column sums of `new` and then of `ahead` to `totals`, of twice the tables' width.
-    With `score`, returns Σ prior log factor, the priors' part in the objective.
+    Returns `weight` Σ log factor over the columns whose prior is not 0: a Dirichlet prior's part in the objective.
     """
     width, log_sum = counts.shape[1], 0.0
     sums = workspace(2, width)
@@ -49,17 +49,17 @@ def next_factor(
         if beta != 1:
             for at in range(first * width, last * width, LANES):
                 store(factor, at, power(load(factor, at), beta))
-        if score:
+        if weight:
             logs = splat(0.0)
             for at in range(first * width, last * width, width):
                 for k in range(0, width, LANES):
-                    logs += load(prior, k) * log2(at_least(load(factor, at + k), TINY))
+                    logs += load(prior, k) / at_least(load(prior, k), TINY) * log2(at_least(load(factor, at + k), TINY))
             log_sum += total(logs)
         for k in range(width):
             totals[k] += sums[0, k]
             totals[width + k] += sums[1, k]
             sums[0, k] = sums[1, k] = 0
-    return LN2 * log_sum
+    return weight * LN2 * log_sum
 
 
 @kernel

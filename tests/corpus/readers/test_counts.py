@@ -54,6 +54,7 @@ def test_the_vocabulary_that_shares_the_name_wins(save, name, content):
 
 def test_a_missing_or_wrong_vocabulary(save):
     path = save("fruit.dat", FILES["fruit.dat"])
+    save("dictionary.dict", b"\x80\x04 a pickle")
     assert read(path).words == ["0", "1", "2"]
     assert read(path, ReadOptions(vocabulary=WORDS)).words == WORDS
     save("vocab.txt", "apple\npear\n")

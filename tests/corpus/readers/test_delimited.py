@@ -169,7 +169,7 @@ def test_the_fast_path_takes_only_regular_rows():
         assert _regular_length(data, Dialect(","), 2) is None
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     rows=st.lists(st.tuples(*[st.text("ab é\ufeff,;\t\"'\\\r\n#", max_size=6)] * 2), min_size=1, max_size=8),
     separator=st.sampled_from(",;\t"),

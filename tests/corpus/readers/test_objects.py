@@ -46,7 +46,7 @@ def test_a_telling_pandas_index_gives_the_ids():
 
 def test_gensim_corpora_and_matrices():
     class Corpus:
-        id2word = {1: "b", 0: "a", 2: "c"}
+        id2word = {1: b"b", 0: "a", 2: "c"}
 
         def __iter__(self):
             return iter([[], [(1, 2), (0, 1.0)]])

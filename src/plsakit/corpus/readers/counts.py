@@ -53,20 +53,19 @@ def read_coordinates(file: File, options: ReadOptions) -> Iterator[sp.csr_array]
             if len(part) and (min(row.min(), column.min()) < 0 or row.max() >= height or column.max() >= width):
                 raise InputError(f"{file.name} has ids outside 1 to {height:,} and 1 to {width:,}, which it declares")
             total += len(part)
-            mirrored = (
-                np.rec.fromarrays([column, row, part["count"]], dtype=_ENTRY)
-                if transposed or b"symmetric" in banner
-                else part
-            )
-            yield mirrored if transposed else part
+            yield _mirrored(part) if transposed else part
             if b"symmetric" in banner and height == width:
-                yield mirrored[row != column]
+                yield _mirrored(part[row != column])
         if total != declared:
             raise InputError(f"{file.name} declares {declared:,} counts but holds {total:,}; is it cut short?")
         name_columns(words, height if transposed else width, file.found)
 
     for counts in _by_row(entries(), (width, height) if transposed else (height, width), declared):
         yield checked(counts, file.found)
+
+
+def _mirrored(entries: np.ndarray) -> np.ndarray:
+    return np.rec.fromarrays([entries["column"], entries["row"], entries["count"]], dtype=_ENTRY)
 
 
 def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
@@ -90,9 +89,10 @@ def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
 
 def _numbers(text: bytes, dtype: np.dtype) -> np.ndarray:
     """Polars is several times as fast on single spaces; NumPy also takes other spacing, and comments."""
-    text = b" ".join([b"1"] * len(dtype)) + b"\n" + text.lstrip()  # so that neither is given no rows
+    fields = dtype.names or ()
+    text = b" ".join([b"1"] * len(fields)) + b"\n" + text.lstrip()  # so that neither is given no rows
     with suppress(pl.exceptions.PolarsError):
-        schema = {name: pl.Float64 if name == "count" else pl.Int64 for name in dtype.names or ()}
+        schema = {name: pl.Float64 if name == "count" else pl.Int64 for name in fields}
         table = pl.read_csv(text, has_header=False, separator=" ", quote_char=None, schema=schema)
         if not any(column.null_count() for column in table):
             return table.to_numpy(structured=True)[1:]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def find_words(options: ReadOptions, found: Findings, beside: Path | None = None
         given = [by_number.get(str(number)) for number in range(first, first + len(by_number))]
         if None in given:
             raise InputError(f"{name} must number its words from 0 or 1 without gaps")
-    words = [str(word) for word in given]
+    words = [word.decode(errors="replace") if isinstance(word, bytes) else str(word) for word in given]
     if len(set(words)) < len(words):
         seen: dict[str, int] = {}
         words = [w if seen.setdefault(w, at) == at else f"{w}#{at}" for at, w in enumerate(words)]
@@ -67,7 +68,7 @@ def _file_beside(counts: Path) -> Path | None:
     candidates = {
         path: parts - _MARKS
         for path in sorted(counts.parent.iterdir())
-        if (parts := _name_parts(path)) & _MARKS and path != counts and path.suffix != ".npz" and path.is_file()
+        if (parts := _name_parts(path)) & _MARKS and path != counts and path.is_file() and _is_text(path)
     }
     matches = [path for path, parts in candidates.items() if parts <= own]
     best = [path for path in matches if len(candidates[path]) == max(len(candidates[match]) for match in matches)]
@@ -77,6 +78,13 @@ def _file_beside(counts: Path) -> Path | None:
             f"the words of {counts} could be in {listing(path.name for path in best)}; choose with --vocabulary FILE"
         )
     return best[0] if best else None
+
+
+def _is_text(path: Path) -> bool:
+    """A pickle or an array may be named as a vocabulary too, and is never opened as one."""
+    with suppress(OSError), path.open("rb") as file:
+        return not file.read(6).startswith((b"\x80", b"\x93NUMPY", b"PK\x03\x04"))
+    return False
 
 
 def _name_parts(path: Path) -> set[str]:

@@ -117,7 +117,7 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def classify(
-    rows: Rows, components: np.ndarray, weights: np.ndarray, threads: Threads, themes: np.ndarray | None = None
+    components: np.ndarray, weights: np.ndarray, themes: np.ndarray | None, rows: Rows, threads: Threads
 ) -> np.ndarray:
     """r for each row, (rows, classes). The classes are the topics (topics, words), or `themes` that mix them."""
     rows, words = word_table(rows, components)

@@ -28,6 +28,10 @@ class SmoothedTopics(Equations):
         self.counts = tables.zeros(backend.n_words, n_topics)
         self.factor = tables.zeros(backend.n_words, n_topics)
 
+    def topics(self) -> np.ndarray:
+        """φ, (topics, words)."""
+        return (self.factor * self.scale).T[: self.n_topics]
+
     def start_words(self, expected: np.ndarray) -> None:
         if self.learn_word_prior:
             tokens = expected if self.unit == 1 else expected / np.float32(self.unit)
@@ -36,9 +40,9 @@ class SmoothedTopics(Equations):
 
     def update_words(self, expected: np.ndarray, momentum: float = 0.0) -> None:
         floor = FLOOR * self.unit
-        update = Update(tables.as_row(self.word_prior + floor, self.n_topics), momentum, 1.0, False, True)
+        update = Update(tables.as_row(self.word_prior + floor, self.n_topics), momentum, 1.0, False, self.word_prior)
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)
         totals = sums[:-1].reshape(2, -1)[1, : self.n_topics]
         self.scale = tables.as_row(1 / totals, self.n_topics)
-        self.prior_score = float(sums[-1] - (self.word_prior + floor) * len(expected) * np.log(totals).sum())
+        self.prior_score = float(sums[-1] - self.word_prior * len(expected) * np.log(totals).sum())

@@ -14,8 +14,10 @@ from plsakit.inference.schedules import Fixed
 from plsakit.inference.variational import Variational, fold_in_dirichlets
 from plsakit.models.em import EMModel, Run
 from plsakit.models.probabilities import AspectModel
-from plsakit.models.settings import RULES, learnt_or
+from plsakit.models.settings import NOT_NEGATIVE, RULES, learnt_or, optional
 from plsakit.models.starts import Prior, aspects_start, given, started_sampler
+
+_TOLERANCES = {"tempered": 2e-2, "random": 1e-4}
 
 
 class LDA(EMModel, AspectModel):
@@ -30,6 +32,7 @@ class LDA(EMModel, AspectModel):
     init : "tempered" starts from a default `PLSA` fit, "random" without one.
     max_iter : the most iterations after the start. The sampler makes this many sweeps, and averages the later half.
     tol : variational EM stops when its bound per token gains less than this an iteration. 0 runs all of `max_iter`.
+        None stops early after a tempered start, since the bound's last gains overfit, and converges after a random one.
     accelerate : extrapolate variational EM.
     n_init, random_state, n_jobs, backend : as in `PLSA`.
 
@@ -43,7 +46,11 @@ class LDA(EMModel, AspectModel):
 
     _arrays = AspectModel._arrays | {"doc_topic_prior_": "K"}
     _values = (*AspectModel._values, "topic_word_prior_")
-    _rules = RULES | {"doc_topic_prior": learnt_or(LEAST), "topic_word_prior": learnt_or(1e-8)}
+    _rules = RULES | {
+        "doc_topic_prior": learnt_or(LEAST),
+        "topic_word_prior": learnt_or(1e-8),
+        "tol": optional(NOT_NEGATIVE),
+    }
 
     def __init__(
         self,
@@ -54,7 +61,7 @@ class LDA(EMModel, AspectModel):
         topic_word_prior: Prior = "auto",
         init: str = "tempered",
         max_iter: int = 200,
-        tol: float = 1e-4,
+        tol: float | None = None,
         accelerate: bool = True,
         n_init: int = 1,
         random_state: int | np.random.RandomState | None = 0,
@@ -80,9 +87,8 @@ class LDA(EMModel, AspectModel):
         start = aspects_start(job, self.n_components, self.init, attempt).word_counts
         word_prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # bounds compare at one η only
         equations = Variational(job.backend, job.census, self.n_components, given(self.doc_topic_prior), word_prior)
-        loop = job.run(
-            equations, Fixed(Betas()), lambda: equations.start(start), self.max_iter, self.tol, self.accelerate
-        )
+        tol = _TOLERANCES[self.init] if self.tol is None else self.tol
+        loop = job.run(equations, Fixed(Betas()), lambda: equations.start(start), self.max_iter, tol, self.accelerate)
         more = {"doc_prior": equations.doc_prior, "word_prior": equations.word_prior}
         gammas = job.backend.gather("counts")
         return Run(loop.history[-1].objective, equations.counts, gammas, loop.history, loop.converged, more)

@@ -1,10 +1,12 @@
 """The mixture of unigrams: document clustering."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from plsakit.backends.blocks import map_documents
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.clusters import Clusters, classify
@@ -86,7 +88,7 @@ class MixtureOfUnigrams(EMModel, AspectModel):
             equations, Fixed(Betas()), lambda: equations.start(start, even / len(even)), self.max_iter, self.tol, False
         )
         more = {"weights": equations.weights, "word_prior": equations.word_prior}
-        posteriors = job.backend.gather("posteriors")
+        posteriors = map_documents(job.backend, partial(classify, equations.topics(), equations.weights, None))
         return Run(loop.history[-1].objective, equations.counts, posteriors, loop.history, loop.converged, more)
 
     def _finish(self, run: Run) -> np.ndarray:
@@ -95,7 +97,7 @@ class MixtureOfUnigrams(EMModel, AspectModel):
         return order
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
-        posteriors = classify(rows, self.components_, self.weights_, threads)
+        posteriors = classify(self.components_, self.weights_, None, rows, threads)
         posteriors[np.diff(rows.indptr) == 0] = self.topic_shares_
         return posteriors
 

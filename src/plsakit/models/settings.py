@@ -33,6 +33,10 @@ def _beta(x: Any) -> bool:
     return x in ("auto", "hofmann") if isinstance(x, str) else _exponent(x)
 
 
+def optional(rule: Rule) -> Rule:
+    return lambda x: x is None or rule[0](x), f"{rule[1]}, or None"
+
+
 def one_of(*names: str) -> Rule:
     return lambda x: isinstance(x, str) and x in names, " or ".join(f'"{name}"' for name in names)
 
@@ -56,7 +60,7 @@ RULES: dict[str, Rule] = {
     "topic_word_prior": NOT_NEGATIVE,
     "init": one_of("tempered", "random"),
     "method": one_of("variational", "gibbs"),
-    "n_themes": (lambda x: x is None or whole(1)[0](x), "a whole number from 1 up, or None for as many as topics"),
+    "n_themes": optional(whole(1)),
     "accelerate": FLAG,
     "early_stopping": FLAG,
     "warm_start": FLAG,

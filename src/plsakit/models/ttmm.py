@@ -78,14 +78,14 @@ class TTMM(EMModel, AspectModel):
     def labels_(self) -> np.ndarray:
         return self.doc_theme_.argmax(axis=1)
 
-    def predict_proba(self, X: Counts) -> np.ndarray:
+    def theme_posteriors(self, X: Counts) -> np.ndarray:
         """P(j|d), shape (documents, themes). A row with no known word gets `weights_`."""
         with Threads(self.n_jobs) as threads:
-            return classify(self._known(X), self.components_, self.weights_, threads, self.themes_)
+            return classify(self.components_, self.weights_, self.themes_, self._known(X), threads)
 
     def predict(self, X: Counts) -> np.ndarray:
         """Each document's likeliest theme."""
-        return self.predict_proba(X).argmax(axis=1)
+        return self.theme_posteriors(X).argmax(axis=1)
 
     def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
         """P(z|d,w) = Σ_j P(j|d) P(z|j,w) for training documents' and words' numbers, which broadcast."""
@@ -106,8 +106,8 @@ class TTMM(EMModel, AspectModel):
         loop = job.run(equations, Fixed(Betas()), begin, self.max_iter, self.tol, False)
         order = np.argsort(-equations.weights, kind="stable")
         themes, weights = equations.themes[order], equations.weights[order]
-        topics = (equations.factor * equations.scale).T[:n_topics]
-        posteriors = map_documents(backend, partial(_posteriors, topics, weights, themes))
+        topics = equations.topics()
+        posteriors = map_documents(backend, partial(classify, topics, weights, themes))
         mixtures = map_documents(backend, partial(_mixtures, topics, weights, themes))
         more = {"themes": themes, "weights": weights, "posteriors": posteriors, "word_prior": equations.word_prior}
         return Run(loop.history[-1].objective, equations.counts, mixtures, loop.history, loop.converged, more)
@@ -127,14 +127,8 @@ class TTMM(EMModel, AspectModel):
         return draw_classes(self.doc_theme_, self.weights_, rows, rng) @ self.themes_
 
 
-def _posteriors(
-    topics: np.ndarray, weights: np.ndarray, themes: np.ndarray, rows: Rows, threads: Threads
-) -> np.ndarray:
-    return classify(rows, topics, weights, threads, themes)
-
-
 def _mixtures(topics: np.ndarray, weights: np.ndarray, themes: np.ndarray, rows: Rows, threads: Threads) -> np.ndarray:
-    return np.ascontiguousarray(product(classify(rows, topics, weights, threads, themes), themes))
+    return np.ascontiguousarray(product(classify(topics, weights, themes, rows, threads), themes))
 
 
 def _first_themes(doc_counts: np.ndarray, lengths: np.ndarray, n_themes: int, seed: int) -> np.ndarray:

@@ -20,6 +20,9 @@ class Schedule(Protocol):
 
     def run(self, loop: Loop) -> None: ...
 
+    def merit(self, loop: Loop) -> float:
+        """After `run`, a figure that is higher for the better of two starts."""
+
 
 class Fixed:
     """One β, until the objective converges."""
@@ -31,6 +34,9 @@ class Fixed:
 
     def run(self, loop: Loop) -> None:
         loop.converge(self.betas)
+
+    def merit(self, loop: Loop) -> float:
+        return loop.history[-1].objective
 
 
 class EarlyStopping:
@@ -48,6 +54,9 @@ class EarlyStopping:
         else:  # `max_iter` left no room to search
             loop.hold_out(0)
             loop.converge(self.betas)
+
+    def merit(self, loop: Loop) -> float:
+        return -self.best
 
     def _search(self, loop: Loop) -> None:
         self._descend(loop, self.betas)

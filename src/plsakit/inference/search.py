@@ -64,6 +64,7 @@ class Search:
         n_tokens, n_documents = max(census.n_tokens, census.n_entries), census.n_documents
         n_words, n_common = ((census.word_counts > 0).sum(), (census.word_counts >= _RARE).sum())
         noise = math.log((math.sqrt(n_documents) + math.sqrt(n_words)) / math.sqrt(n_tokens))
+        self._perplexity = math.inf
         if _HELD_OUT_SHARE * n_tokens < _LEAST_HELD_OUT:  # too few tokens to steer by
             self.share, self._level, self._tilt = 0.0, min(noise, _COLDEST_UNCHECKED), 0.0
         else:
@@ -75,6 +76,10 @@ class Search:
     def betas(self) -> Betas:
         documents, words = (1 / (1 + math.exp(self._level + side * self._tilt)) for side in (1, -1))
         return Betas(documents, words, (1 - documents) * (1 - math.exp(self._level)))
+
+    def merit(self, loop: Loop) -> float:
+        # Runs settle at different β, so their objectives compare only where nothing steers.
+        return -self._perplexity if self._perplexity < math.inf else loop.history[-1].objective
 
     def run(self, loop: Loop) -> None:
         if self.share:
@@ -93,6 +98,7 @@ class Search:
             loop.step(self.betas)
             check = loop.check()
             levels.append(self._level)
+            self._perplexity = check.perplexity
             worse = worse + 1 if check.perplexity > (1 + _CLEARLY) * kept_perplexity else 0
             if check.perplexity < kept_perplexity and check.blur < _OVERFITTING:
                 kept_perplexity, kept_level = check.perplexity, statistics.fmean(levels[-3:])
@@ -101,5 +107,5 @@ class Search:
             if thermostat.settled or worse == _PATIENCE:
                 break
         if worse:
-            self._level = kept_level
+            self._level, self._perplexity = kept_level, kept_perplexity
         return worse > 0

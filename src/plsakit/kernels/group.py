@@ -61,33 +61,35 @@ def _multiply_add(builder: ir.IRBuilder, x: ir.Value, y: ir.Value, z: ir.Value) 
     return builder.fadd(builder.fmul(x, y, flags=FUSED), z, flags=FUSED)
 
 
+def _load_until(builder: ir.IRBuilder, array: Any, at: ir.Value, end: ir.Value, kind: ir.VectorType) -> ir.Value:
+    left = builder.trunc(builder.sub(end, at), INT32)
+    wanted = builder.icmp_signed("<", INTS(list(range(LANES))), spread(builder, left))
+    name = f"llvm.masked.load.v{LANES}{kind.element.intrinsic_name}.p0"
+    return call(builder, name, kind, lanes_at(builder, array.data, at, kind), INT32(4), wanted, kind(None))
+
+
 @instruction(vector)
 def load_until(builder: ir.IRBuilder, array: Any, at: ir.Value, end: ir.Value) -> ir.Value:
     """`array[at : min(at + 8, end)]`, followed by zeros. Nothing past `end` is read."""
-    wanted = builder.icmp_signed(
-        "<", INTS(list(range(LANES))), spread(builder, builder.trunc(builder.sub(end, at), INT32))
-    )
-    return call(
-        builder, "llvm.masked.load.v8f32.p0", FLOATS, lanes_at(builder, array.data, at), INT32(4), wanted, FLOATS(None)
-    )
+    return _load_until(builder, array, at, end, FLOATS)
 
 
 @instruction(group)
 def rows_at(builder: ir.IRBuilder, table: Any, indices: Any, at: ir.Value, end: ir.Value) -> ir.Value:
-    """The rows `table[indices[at : at + 8]]`. Past `end`, which must be above `at`, the last one is repeated."""
-    slot = cgutils.alloca_once(builder, ir.ArrayType(table.data.type, LANES))
-    places, last = [builder.add(at, INT64(lane)) for lane in range(LANES)], builder.sub(end, INT64(1))
+    """The rows `table[indices[at : at + 8]]`; `at` must be below `end`.
 
-    def fetch(places: list[ir.Value]) -> None:
-        found = (builder.zext(builder.load(builder.gep(indices.data, [place])), INT64) for place in places)
-        builder.store(cgutils.pack_array(builder, [_row(builder, table, index) for index in found]), slot)
-
-    with builder.if_else(builder.icmp_signed("<", places[-1], end), likely=True) as (whole, tail):
-        with whole:
-            fetch(places)
-        with tail:
-            fetch([builder.select(builder.icmp_signed("<", place, end), place, last) for place in places])
-    return builder.load(slot)
+    Past `end` they are any rows of the table, to be given no weight. Reading on into the next sparse row costs less
+    than stopping, and brings what it needs into cache.
+    """
+    spare, source = cgutils.alloca_once(builder, INT32, LANES), cgutils.alloca_once(builder, indices.data.type)
+    builder.store(builder.gep(indices.data, [at]), source)
+    with builder.if_then(builder.icmp_signed(">", builder.add(at, INT64(LANES)), indices.nitems), likely=False):
+        builder.store(_load_until(builder, indices, at, end, INTS), lanes_at(builder, spare, INT64(0), INTS), align=4)
+        builder.store(spare, source)
+    first, stride = builder.bitcast(table.data, cgutils.voidptr_t), builder.extract_value(table.strides, 0)
+    found = (builder.load(builder.gep(builder.load(source), [INT64(lane)])) for lane in range(LANES))
+    rows = (builder.gep(first, [builder.mul(builder.zext(index, INT64), stride)]) for index in found)
+    return cgutils.pack_array(builder, [builder.bitcast(row, table.data.type) for row in rows])
 
 
 @instruction(vector)

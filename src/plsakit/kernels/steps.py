@@ -14,7 +14,7 @@ from plsakit.kernels.vector import Vector, at_least, at_most, exp2, load, log2, 
 
 LN2 = math.log(2)
 TINY = 1e-30  # nothing smaller is divided by or has its logarithm taken
-_RUN = 256  # non-zeros whose logarithms are summed in float32 before they join a float64 total
+_RUN = 4096  # non-zeros whose logarithms are summed in float32 before they join a float64 total
 _LONGEST_LEAP = 5.0
 
 
@@ -41,15 +41,16 @@ def gather(work: TableOut, indices: Indices, counts: Floats, start: int, end: in
 
     With `score`, returns Σ n log p.
     """
-    log_sum = 0.0
-    for first in range(start, end, _RUN):
-        logs = splat(0.0)
-        for at in range(first, min(first + _RUN, end), LANES):
-            rows, n = rows_at(other, indices, at, end), load_until(counts, at, end)
+    at, log_sum = start, 0.0
+    while at < end:
+        stop, logs = min(at + _RUN, end), splat(0.0)
+        while at < stop:
+            rows, n = rows_at(other, indices, at, stop), load_until(counts, at, stop)
             p = at_least(dots(work, 0, rows), TINY)
             add_rows(work, 1, n / p, rows)
             if score:
                 logs += n * log2(p)
+            at += LANES
         if score:
             log_sum += total(logs)
     return LN2 * log_sum

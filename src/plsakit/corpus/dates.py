@@ -42,8 +42,9 @@ def read_dates(column: pl.Series, format: str | None = None) -> pl.Series:
     dates = cells.replace_strict(distinct, found, default=None, return_dtype=pl.Date).cast(pl.Date)
     if dates.count() <= _LEAST_READ * cells.count():
         unread = distinct.filter(found.is_null())
-        cause = f'holds "{unread[0][:40]}", which is no date; give its --date-format' if len(unread) else "is blank"
-        raise InputError(f'the column "{column.name}" {cause}, or use --by for a column of groups')
+        cause = f'holds "{unread[0][:40]}", which is no date' if len(unread) else "is blank"
+        advice = "give a --date-format such as %d/%m/%Y, or use --by for a column of groups"
+        raise InputError(f'the column "{column.name}" {cause}; {advice}')
     return dates
 
 

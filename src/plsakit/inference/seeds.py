@@ -22,6 +22,8 @@ _KEPT_OF_START = 0.1
 
 def topic_names(seed_words: SeedWords | None, n_topics: int, before: Sequence[str | None] = ()) -> list[str | None]:
     """Each topic's name during the fit. One named `before`, in a fit that is being continued, stays where it was."""
+    if not isinstance(seed_words, Mapping | None):
+        raise InputError('seed_words must give each named topic its words, such as {"Sport": [4, 17]}')
     wanted = list(seed_words or ())
     if len(wanted) > n_topics:
         raise InputError(f"there are seed words for {len(wanted)} topics but only {n_topics} topics; ask for more")

@@ -3,11 +3,18 @@
 import numpy as np
 import polars as pl
 
+import plsakit
+
 SUBJECTS = {
     "money": "loan credit interest cash deposit account mortgage savings bank",
     "river": "water fish boat stream reed mud flood current bank",
     "sport": "goal match team coach league score referee pitch season",
 }
+
+
+def three_topics(**options):
+    """The topics of `reviews`, which come in the order of `SUBJECTS`."""
+    return plsakit.fit(reviews(), 3, text="text", id="id", n_init=4, **options)
 
 
 def reviews(n_rows=120):

@@ -76,7 +76,7 @@ def test_periods_have_names():
         (list(range(20)) * 20, "day"),
         (list(range(1000)), "month"),
         ([*range(1000), -40_000], "month"),
-        ([*range(10), *range(730, 740)] * 50, "year"),
+        ([*range(10), *range(1095, 1105)] * 50, "year"),
         ([0], "day"),
     ],
 )

@@ -5,8 +5,8 @@ from plsakit import PLSA, InputError
 
 SIZES = [200, 120, 60, 20]
 SUBJECT = np.repeat(np.arange(4), SIZES)  # each document's, and subject s has the words 20s to 20s + 19
-COUNTS = np.random.default_rng(0).poisson(0.02 + 0.8 * (np.arange(80) // 20 == SUBJECT[:, None]))
-SEEDS = {"rare": [60, 61], "common": [0]}
+COUNTS = np.random.default_rng(0).poisson(0.005 + 0.8 * (np.arange(80) // 20 == SUBJECT[:, None]))
+SEEDS = {"rare": [60, 61], "common": [0, 1, 2]}
 
 
 def subjects(model):
@@ -24,10 +24,12 @@ def test_without_seeds_that_subject_has_no_topic():
     assert 3 not in PLSA(3).fit(COUNTS).components_.argmax(axis=1) // 20
 
 
-def test_steps_are_em_with_the_seed_words_barred_from_other_topics():
+def test_steps_are_em_with_the_handicap_and_with_seed_words_barred_from_other_topics():
     settings = {"seed_words": {"a": [60, 5], "b": [5]}, "beta": 1.0, "accelerate": False, "tol": 0}
     before, after = (PLSA(3, max_iter=n, **settings).fit(COUNTS) for n in (30, 31))
     theta, phi = before.doc_topic_.astype(float), before.components_.astype(float)
+    for name, words in settings["seed_words"].items():
+        theta[COUNTS[:, words].sum(axis=1) == 0, before.topic_names_.index(name)] /= 2
     expected = phi * (theta.T @ (COUNTS / (theta @ phi).clip(1e-300)))
     assert after.components_ == pytest.approx(expected / expected.sum(axis=1, keepdims=True), abs=1e-5)
     assert after.components_[after.topic_names_.index(None), [5, 60]].max() < 1e-8

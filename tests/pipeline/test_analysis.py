@@ -6,14 +6,14 @@ import plsakit
 from plsakit import InputError
 from plsakit.pipeline.grouping import by_value
 from plsakit.pipeline.naming import automatic_labels
-from tests.reviews import SUBJECTS, reviews
+from tests.reviews import SUBJECTS, reviews, three_topics
 
 ROWS = reviews()
 
 
 @pytest.fixture(scope="module")
 def topics():
-    return plsakit.fit(ROWS, 3, text="text", id="id")
+    return three_topics()
 
 
 def test_the_topic_table_agrees_with_the_model_and_the_export(topics):
@@ -31,7 +31,7 @@ def test_dead_and_duplicate_topics_are_flagged():
     topics = plsakit.fit(ROWS, 4, text="text")
     topics.components[3] = topics.components[2]
     assert topics.analyse().topic_table()["duplicate"].to_list()[2:] == [True, True]
-    three = plsakit.fit(ROWS, 3, text="text", beta=1.0)
+    three = three_topics(beta=1.0)
     assert three.analyse(ROWS.filter(subject="sport")).topic_table()["dead"].to_list() == [True, True, False]
 
 

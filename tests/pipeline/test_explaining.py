@@ -3,12 +3,12 @@ import pytest
 
 import plsakit
 from plsakit import InputError
-from tests.reviews import reviews
+from tests.reviews import reviews, three_topics
 
 
 @pytest.fixture(scope="module")
 def topics():
-    return plsakit.fit(reviews(), 3, text="text", stem=True)
+    return three_topics(stem=True)
 
 
 @pytest.mark.parametrize(("text", "topic"), [("A loan from the <b>Banks</b>", 0), ("Fish by the Banks, in mud", 1)])

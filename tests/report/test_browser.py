@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import plsakit
-from tests.reviews import reviews
+from tests.reviews import three_topics
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -47,7 +47,7 @@ def visit(browser, tmp_path):
 
 @pytest.fixture(scope="module")
 def report():
-    topics = plsakit.fit(reviews(), 3, text="text", id="id").label({0: "Money"})
+    topics = three_topics().label({0: "Money"})
     return plsakit.Report(topics, by="subject", date="day", stability=1)
 
 

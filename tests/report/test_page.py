@@ -10,14 +10,14 @@ import plsakit
 from plsakit import InputError
 from plsakit.evaluation.stability import similarity
 from plsakit.report import layout
-from tests.reviews import SUBJECTS, reviews
+from tests.reviews import SUBJECTS, reviews, three_topics
 
 ROWS = reviews()
 
 
 @pytest.fixture(scope="module")
 def topics():
-    return plsakit.fit(ROWS, 3, text="text", id="id")
+    return three_topics()
 
 
 def data_of(report):

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 _LADDER = (2, 4, 8, 16, 32, 64, 128)
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _FEWEST_DOCUMENTS = 0.2, 3_000, 10
-_ENOUGH = 0.98  # of the largest gain over the unigram model
+_WORTH_DOUBLING = 0.06  # of the largest gain over the unigram model
 _NO_GAIN = 0.01  # nats per token
-_RESOLUTION = 1.1
+_RESOLUTION = 1.12
 
 
 class Trial(NamedTuple):
@@ -153,13 +153,12 @@ def _search(attempt: Callable[[int], None], trials: dict[int, Trial], unigram: f
 
 
 def _gaps(trials: dict[int, Trial], unigram: float) -> list[int]:
-    """Untried numbers that could change the answer: above it if it is a peak, and below it."""
+    """The numbers halfway from the answer to its neighbours, where those are still far from it."""
     enough = _enough(trials.values(), unigram).n_topics
     above = min((k for k in trials if k > enough), default=enough)
     below = max((k for k in trials if k < enough), default=enough)
-    is_peak = _gain(trials[above], unigram) < _gain(trials[enough], unigram)
-    spans = [(enough, above, _RESOLUTION**4)] * is_peak + [(below, enough, _RESOLUTION)]
-    return [round(math.sqrt(low * high)) for low, high, ratio in spans if high > max(low + 1, low * ratio)]
+    spans = [(low, high) for low, high in ((enough, above), (below, enough)) if high > max(low + 1, low * _RESOLUTION)]
+    return [round(math.sqrt(low * high)) for low, high in spans]
 
 
 def _gain(trial: Trial, unigram: float) -> float:
@@ -168,10 +167,10 @@ def _gain(trial: Trial, unigram: float) -> float:
 
 
 def _enough(trials: Iterable[Trial], unigram: float) -> Trial:
-    """The smallest trial that predicts about as well as any."""
+    """The trial with the largest gain, when each doubling of the topics is charged for."""
     gains = {trial: _gain(trial, unigram) for trial in sorted(trials)}
-    best = max(gains.values())
-    return next(trial for trial, gain in gains.items() if gain >= min(best, _ENOUGH * best))
+    charge = _WORTH_DOUBLING * max(*gains.values(), _NO_GAIN)
+    return max(gains, key=lambda trial: gains[trial] - charge * math.log2(trial.n_topics))
 
 
 def _levels_off(trials: Iterable[Trial], unigram: float) -> bool:
@@ -179,7 +178,7 @@ def _levels_off(trials: Iterable[Trial], unigram: float) -> bool:
 
 
 def recommend(trials: Iterable[Trial], unigram: float) -> Selection:
-    """The fewest topics that predict held-out words about as well as any, or else the best balance of all measures."""
+    """The number at which held-out perplexity levels off, or else the best balance of all measures."""
     tried = sorted(trials)
     best = max(_gain(trial, unigram) for trial in tried)
     if best < _NO_GAIN:
@@ -190,8 +189,8 @@ def recommend(trials: Iterable[Trial], unigram: float) -> Selection:
     elif _levels_off(tried, unigram):
         chosen = _enough(tried, unigram)
         reason = (
-            f"Held-out perplexity levels off there: it is the fewest topics to reach {_ENOUGH:.0%} of the largest "
-            f"gain over a single topic, among those tried up to {tried[-1].n_topics}."
+            f"Held-out perplexity levels off there: up to {tried[-1].n_topics} topics, each doubling adds less than "
+            f"{_WORTH_DOUBLING:.0%} of the gain over a single topic."
         )
     else:
         # Each measure counts as a share of its best value, so one that hardly varies cannot decide.

@@ -1,7 +1,10 @@
-"""Seed words: topics that the user names, each the only one allowed to produce its words.
+"""Seed words: topics that the user names, held to their subjects on every iteration.
 
-This is EM under the constraint φ_zw = 0 wherever w is a seed word of topics other than z. A document that uses a seed
-word must then use its topic, on every iteration. No count is invented, so a seed word is as likely as the data make it.
+    E:  q(z|d,w) ∝ b_dz θ_dz φ_zw        b_dz = ½ if z has seed words and d has none of them, and otherwise 1
+    M:  as in PLSA, with φ_zw = 0 wherever w is a seed word of topics other than z
+
+A document with a seed word must then use its topic. That alone would let the topic drift to some larger subject, so b
+handicaps it in all other documents. No count is invented, and a seed word is as likely as the data make it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,9 +17,11 @@ from plsakit.backends.blocks import Block, Tally
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.aspects import Aspects, Update
+from plsakit.inference.loop import Betas
 
 SeedWords = Mapping[str, Sequence[int]]  # each named topic's columns
 
+_HANDICAP = 0.5
 _KEPT_OF_START = 0.1
 
 
@@ -61,11 +66,23 @@ class SeededAspects(Aspects):
         word_counts[:, seeded] += (1 - _KEPT_OF_START) * sizes * found / found.sum(axis=0).clip(1e-30)
         return word_counts
 
+    def iterate(self, betas: Betas, momentum: float) -> float:
+        self.backend.sweep(partial(_handicap, self.words, self.allowed))
+        return super().iterate(betas, momentum)
+
     def _update_words(self, expected: np.ndarray, update: Update) -> None:
         rows = expected[self.words]
         kept = (rows + self._floor) * self.allowed
         expected[self.words] = kept * (rows.sum(axis=1) / kept.sum(axis=1))[:, None]
         super()._update_words(expected, update)
+
+
+def _handicap(words: np.ndarray, allowed: np.ndarray, block: Block, *_: object) -> None:
+    seeded = np.flatnonzero(allowed.any(axis=0))
+    if "handicaps" not in block.tables:
+        hits = block.counts.matrix(block.n_words)[:, words] @ allowed[:, seeded]
+        block.tables["handicaps"] = np.where(hits > 0, 1, _HANDICAP).astype(np.float32)
+    block.tables["factor"][:, seeded] *= block.tables["handicaps"]
 
 
 def _words_near_seeds(

@@ -58,7 +58,7 @@ def _best_window(text: str, places: np.ndarray, weights: np.ndarray) -> tuple[in
         return begin, len(text)
     later = _SENTENCE_END.search(text, begin + length - _LEAD, begin + length + _LEAD)
     last = max(first, int(np.searchsorted(ends, begin + length, side="right")) - 1)
-    return begin, later.end() if later else int(ends[last])
+    return begin, begin + len(text[begin : later.end()].rstrip()) if later else int(ends[last])
 
 
 def _listing(analysis: Analysis, document: int) -> tuple[str, np.ndarray]:

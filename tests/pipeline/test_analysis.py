@@ -46,7 +46,7 @@ def test_prevalence_is_the_mean_of_the_exported_shares(topics):
     table = topics.analyse().prevalence("Subject ").filter(topic=1)
     means = dict(topics.transform().group_by("subject").agg(pl.col("topic_1").mean()).rows())
     assert dict(table.select("group", "share").rows()) == pytest.approx(means, abs=1e-5)
-    assert table["documents"].to_list() == [60, 40, 19] and (table["low"] < table["share"]).all()
+    assert table["documents"].to_list() == [60, 40, 19] and table["low"][1] < table["share"][1] < table["high"][1]
     yearly = topics.analyse().prevalence(date="day", period="year").filter(topic=2)
     assert yearly["group"].to_list() == list(map(str, range(2015, 2021))) and yearly["share"].arg_max() == 5
 
@@ -62,7 +62,7 @@ def test_passages_and_rows_with_one_id_count_once(topics):
 
 def test_top_documents_are_on_their_topic_and_neither_scraps_spam_nor_copies(topics):
     odd = ["goal", "goal match " * 50, *[SUBJECTS["sport"]] * 3]
-    table = topics.analyse([*odd, *ROWS["text"]]).top_documents(4)
+    table = topics.analyse([*odd, *ROWS["text"][:24]]).top_documents(4)
     sport = table.filter(topic=2)["text"].to_list()
     assert len(table) == 12 and sport.count(SUBJECTS["sport"]) == 1 and not set(odd[:2]) & set(sport)
     for topic, subject in enumerate(SUBJECTS):

@@ -1,6 +1,7 @@
 """Choosing the number of topics: fit several, each from several seeds, and recommend one."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from numbers import Integral
@@ -21,7 +22,7 @@ _LADDER = (2, 4, 8, 16, 32, 64, 128)
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _FEWEST_DOCUMENTS = 0.2, 3_000, 10
 _WORTH_DOUBLING = 0.06  # of the largest gain over the unigram model
 _NO_GAIN = 0.01  # nats per token
-_RESOLUTION = 1.12
+_RESOLUTION, _MOST_TRIALS = 1.12, 14
 
 
 class Trial(NamedTuple):
@@ -143,7 +144,7 @@ def _search(attempt: Callable[[int], None], trials: dict[int, Trial], unigram: f
         if _enough(trials.values(), unigram).n_topics * 4 <= n_topics:
             break
     if _levels_off(trials.values(), unigram):
-        while gaps := _gaps(trials, unigram):
+        while len(trials) < _MOST_TRIALS and (gaps := _gaps(trials, unigram)):
             attempt(gaps[0])
     else:
         best = recommend(trials.values(), unigram).n_topics
@@ -153,12 +154,16 @@ def _search(attempt: Callable[[int], None], trials: dict[int, Trial], unigram: f
 
 
 def _gaps(trials: dict[int, Trial], unigram: float) -> list[int]:
-    """The numbers halfway from the answer to its neighbours, where those are still far from it."""
-    enough = _enough(trials.values(), unigram).n_topics
-    above = min((k for k in trials if k > enough), default=enough)
-    below = max((k for k in trials if k < enough), default=enough)
-    spans = [(low, high) for low, high in ((enough, above), (below, enough)) if high > max(low + 1, low * _RESOLUTION)]
-    return [round(math.sqrt(low * high)) for low, high in spans]
+    """The middles of the gaps where a better answer may lie, smallest first."""
+    worth = _worth(trials.values(), unigram)
+    enough = _enough(trials.values(), unigram)
+    return [
+        round(math.sqrt(low * high))
+        for low, high in itertools.pairwise(sorted(trials))
+        if high > max(low + 1, low * _RESOLUTION)
+        # A number in the gap may gain as much as the one above it, and is charged less.
+        and (low == enough.n_topics or worth(trials[high]._replace(n_topics=low + 1)) > worth(enough))
+    ]
 
 
 def _gain(trial: Trial, unigram: float) -> float:
@@ -166,11 +171,14 @@ def _gain(trial: Trial, unigram: float) -> float:
     return math.log(unigram / trial.perplexity_low)
 
 
+def _worth(trials: Iterable[Trial], unigram: float) -> Callable[[Trial], float]:
+    """A trial's gain, less a charge for each doubling of its topics."""
+    charge = _WORTH_DOUBLING * max(_NO_GAIN, *(_gain(trial, unigram) for trial in trials))
+    return lambda trial: _gain(trial, unigram) - charge * math.log2(trial.n_topics)
+
+
 def _enough(trials: Iterable[Trial], unigram: float) -> Trial:
-    """The trial with the largest gain, when each doubling of the topics is charged for."""
-    gains = {trial: _gain(trial, unigram) for trial in sorted(trials)}
-    charge = _WORTH_DOUBLING * max(*gains.values(), _NO_GAIN)
-    return max(gains, key=lambda trial: gains[trial] - charge * math.log2(trial.n_topics))
+    return max(sorted(trials), key=_worth(trials, unigram))
 
 
 def _levels_off(trials: Iterable[Trial], unigram: float) -> bool:

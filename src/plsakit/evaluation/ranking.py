@@ -67,9 +67,7 @@ def align(
             )
         order = list(queries)
         query_of = {query: order[int(query) - 1] for query in judgements}
-        notes.append(
-            f"the judgements' query ids do not match the queries'; they run from 1 to {len(order)}, so they were taken as positions"
-        )
+        notes.append(f"the judgements' query ids, 1 to {len(order)}, do not match the queries'; taken as positions")
     elif not judged & asked:
         raise _mismatch("query", judgements, queries)
 

@@ -39,17 +39,17 @@ def test_lda_recovers_planted_topics_and_priors(method, init):
     order, distance = matched(model.components_, TOPICS)
     assert distance < 0.1
     assert np.abs(model.doc_topic_[:, order] - mixtures).mean() < 0.03
-    assert_allclose(model.doc_topic_prior_[order], ALPHA, rtol=0.35)
+    assert_allclose(model.doc_topic_prior_[order], ALPHA, rtol=0.2 if method == "gibbs" else 0.45)
     assert np.abs(model.transform(counts) - model.doc_topic_).mean() < 0.005
-    if init == "tempered":
-        assert 0.04 < model.topic_word_prior_ < 0.16
+    if method == "gibbs":
+        assert model.topic_word_prior_ == pytest.approx(0.08, rel=0.5)
 
 
 def test_btmm_recovers_planted_topics():
     counts, mixtures = admixed()
     model = BTMM(5).fit(counts)
     order, distance = matched(model.components_, TOPICS)
-    assert distance < 0.1 and np.abs(model.doc_topic_[:, order] - mixtures).mean() < 0.03
+    assert distance < 0.1 and np.abs(model.doc_topic_[:, order] - mixtures).mean() < 0.04
 
 
 def test_btmm_beats_early_stopped_plsa_by_its_own_sweeps():

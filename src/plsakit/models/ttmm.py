@@ -80,8 +80,9 @@ class TTMM(EMModel, AspectModel):
 
     def theme_posteriors(self, X: Counts) -> np.ndarray:
         """P(j|d), shape (documents, themes). A row with no known word gets `weights_`."""
+        rows = self._known(X)
         with Threads(self.n_jobs) as threads:
-            return classify(self.components_, self.weights_, self.themes_, self._known(X), threads)
+            return classify(self.components_, self.weights_, self.themes_, rows, threads)
 
     def predict(self, X: Counts) -> np.ndarray:
         """Each document's likeliest theme."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from plsakit.backends.blocks import Backend
+from plsakit.errors import InputError
 from plsakit.inference.census import take_census
 from plsakit.inference.checkpoints import Checkpoint, Journalled
 from plsakit.inference.loop import Equations, Loop, Progress
@@ -27,6 +28,11 @@ class Job:
         fit = {**settings, "counts": [self.census.n_entries, *totals]}
         self.seed = checkpoint.claim({name: str(value) for name, value in fit.items()}, self.seed)
         self._checkpoint = checkpoint
+
+    def refuse_checkpoint(self, method: str) -> None:
+        """For a method that does not go through `run`."""
+        if self._checkpoint and self._checkpoint.folder:
+            raise InputError(f"{method} cannot be resumed; leave out the checkpoint, or fit by EM")
 
     def run(
         self,

@@ -8,16 +8,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from plsakit.backends.budget import Disk
 from plsakit.backends.choice import is_client, open_backend
 from plsakit.backends.cluster import surviving
 from plsakit.backends.distributed import ClusterCounts
 from plsakit.backends.rows import Rows
+from plsakit.backends.scratch import Arena, stack_on_disk
 from plsakit.backends.threads import Threads
+from plsakit.errors import InputError
 from plsakit.inference.checkpoints import Checkpoint
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Progress, Step
+from plsakit.inference.online import FADING, Batch, batches, widened, windows
 from plsakit.models.base import Counts, TopicModel
 from plsakit.storage import PathLike
+
+_FIRST_ITERATIONS = 20  # on the first batch of partial_fit, which later ones will soon outweigh
 
 
 class Run(NamedTuple):
@@ -32,13 +38,28 @@ class Run(NamedTuple):
 
 
 class EMModel(TopicModel):
-    """A topic model whose equations see the documents only through `Backend.sweep`, so that they can be anywhere."""
+    """A topic model whose equations see the documents only through `Backend.sweep`, so that they can be anywhere.
+
+    Attributes
+    ----------
+    n_documents_seen_ : the documents with a token, over the fit and every `partial_fit` since.
+    n_tokens_fitted_ : the tokens that `fit` was given; 0 in a model that began with `partial_fit`.
+    """
 
     backend: Any
+    n_documents_seen_: int
+    n_tokens_fitted_: float
 
     @abstractmethod
     def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
         """Fit from start number `attempt`, by way of `job.run`. `best` is the best of the earlier starts."""
+
+    @abstractmethod
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Online EM's E step, and the M step for all but the topics and their shares.
+
+        Returns the expected counts (the batch's words, ≥ topics), and each fitted array with a row for a document.
+        """
 
     def _n_starts(self) -> int:
         return getattr(self, "n_init", 1)
@@ -80,17 +101,92 @@ class EMModel(TopicModel):
         if checkpoint is None and (is_client(self.backend) or isinstance(rows, ClusterCounts)):
             checkpoint = Checkpoint(None)  # for after the loss of a worker
 
+        width = max(self.n_components, getattr(self, "n_themes", None) or 0)
+
         def train() -> Run:
-            job = Job(open_backend(self.backend, rows, self.n_features_in_, self.n_components, threads), seed, progress)
+            job = Job(open_backend(self.backend, rows, self.n_features_in_, width, threads), seed, progress)
             if checkpoint:
                 job.resume(checkpoint, {"model": type(self).__name__} | self._settings())
             best = self._run(job, 0, None)
             for attempt in range(1, self._n_starts()):
                 best = max(best, self._run(job, attempt, best), key=lambda run: run.merit)
             self.word_counts_, self.doc_lengths_ = job.census.word_counts, job.lengths
+            self.n_documents_seen_, self.n_tokens_fitted_ = job.census.n_documents, job.census.n_tokens
             return best
 
         self._finish(surviving(train))
+
+    def partial_fit(self, X: Counts, y: object = None) -> Self:
+        """Learn from further documents by online EM. Topics keep their numbers, and further columns are new words.
+
+        `doc_topic_` and `doc_lengths_` then describe these documents alone.
+        """
+        with self._fitting() as threads:
+            if hasattr(self, "components_"):
+                self._update(self._further(X), threads)
+                return self
+            first = self.__sklearn_clone__()
+            if hasattr(self, "max_iter"):
+                first.set_params(max_iter=min(self.max_iter, _FIRST_ITERATIONS))
+            vars(self).update(vars(first.fit(X)) | self.get_params(deep=False), n_tokens_fitted_=0.0)
+        return self
+
+    @property
+    def _word_prior(self) -> float:
+        return float(getattr(self, "topic_word_prior_", getattr(self, "topic_word_prior", 0.0)))
+
+    def _further(self, X: Counts) -> Rows:
+        """The rows of `X`, with the model widened to its columns."""
+        if self.n_components != len(self.components_) > 1:
+            raise InputError(f"the model has {len(self.components_)} topics, and partial_fit cannot change that; use fit")
+        shape, names = getattr(X, "shape", ()), getattr(self, "feature_names_in_", None)
+        if len(shape) == 2 and shape[1] > self.n_features_in_:
+            if names is not None and hasattr(X, "columns"):  # the check that follows then covers the old names
+                self.feature_names_in_ = np.array([*names, *list(X.columns)[len(names) :]], object)
+            sizes = self.topic_shares_ * self.word_counts_.sum()
+            self.components_ = widened(self.components_, sizes, shape[1], self._word_prior)
+            self.word_counts_ = np.pad(self.word_counts_, (0, shape[1] - self.n_features_in_))
+            self.n_features_in_ = shape[1]
+        return self._checked(X, reset=False)
+
+    def _update(self, rows: Rows, threads: Threads) -> None:
+        if not len(rows.counts):
+            return
+        disk, arena = self.backend if isinstance(self.backend, Disk) else Disk(), None
+        if not disk.holds(16 * rows.n_rows * len(self.components_)):
+            arena = Arena(disk.folder)
+        found: dict[str, list[np.ndarray]] = {}
+        for window in windows(rows):
+            for name, array in self._absorb(rows.cut(window), threads).items():
+                found.setdefault(name, []).append(arena.keep(array) if arena else array)
+        for name, parts in found.items():
+            setattr(self, name, stack_on_disk(parts, disk.folder) if arena else np.concatenate(parts))
+
+    def _absorb(self, rows: Rows, threads: Threads) -> dict[str, np.ndarray]:
+        """Take a step for each batch of `rows`. Returns the arrays that describe them."""
+        fading, found = 1.0 if self.n_tokens_fitted_ else FADING, {}
+        for numbers, part in batches(rows, self.n_features_in_, self.n_documents_seen_):
+            batch = Batch(part, self.components_, self.word_counts_, fading, threads)
+            self.word_counts_ = batch.seen
+            self.n_documents_seen_ += int(np.count_nonzero(batch.lengths))
+            expected, arrays = self._learn(batch)
+            self.components_, self.topic_shares_ = batch.updated(
+                self.components_, self.topic_shares_, expected, self._word_prior
+            )
+            arrays["doc_topic_"][batch.lengths == 0] = self.topic_shares_
+            for name, array in (arrays | {"doc_lengths_": batch.lengths}).items():
+                found.setdefault(name, np.empty((rows.n_rows, *array.shape[1:]), array.dtype))[numbers] = array
+        return found
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        meta, arrays = super().state()
+        return meta | {"seen": [self.n_documents_seen_, self.n_tokens_fitted_]}, arrays
+
+    @classmethod
+    def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        model = super().from_state(meta, arrays)
+        model.n_documents_seen_, model.n_tokens_fitted_ = max(1, int(meta["seen"][0])), float(meta["seen"][1])
+        return model
 
     def __sklearn_clone__(self) -> Self:
         """A clone shares this model's Dask client, which cannot be copied."""

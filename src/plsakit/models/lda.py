@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import digamma
 
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.folding import fold_in
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
-from plsakit.inference.priors import LEAST
+from plsakit.inference.online import Batch, expect_aspects
+from plsakit.inference.priors import LEAST, newton_prior
 from plsakit.inference.schedules import Fixed
 from plsakit.inference.variational import Variational, fold_in_dirichlets
+from plsakit.kernels import tables
 from plsakit.models.em import EMModel, Run
 from plsakit.models.probabilities import AspectModel
 from plsakit.models.settings import NOT_NEGATIVE, RULES, learnt_or, optional
@@ -94,6 +97,7 @@ class LDA(EMModel, AspectModel):
         return Run(loop.history[-1].objective, equations.counts, gammas, loop.history, loop.converged, more)
 
     def _run_sampler(self, job: Job, attempt: int) -> Run:
+        job.refuse_checkpoint("the Gibbs sampler")
         backend, priors = job.backend, (self.doc_topic_prior, self.topic_word_prior)
         sampler = started_sampler(
             backend.rows(), backend.n_words, self.n_components, priors, self.init, job.seed + attempt, backend.threads
@@ -106,6 +110,19 @@ class LDA(EMModel, AspectModel):
         order = super()._finish(run)
         self.doc_topic_prior_, self.topic_word_prior_ = run.more["doc_prior"][order], float(run.more["word_prior"])
         return order
+
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        prior = self.doc_topic_prior_
+        if self.method == "gibbs":
+            mixtures, expected = expect_aspects(batch, self.topic_shares_, Betas(), prior)
+            return expected, {"doc_topic_": mixtures}
+        mixtures = fold_in_dirichlets(batch.rows, batch.topics, prior, batch.threads)
+        totals = batch.lengths[:, None] + prior.sum()
+        logs = digamma(mixtures * totals) - digamma(totals)
+        if self.doc_topic_prior == "auto" and batch.n_added:
+            self.doc_topic_prior_ = newton_prior(prior, batch.blend(digamma(prior) - digamma(prior.sum()), batch.mean(logs)))
+        factor = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))  # clear of float32's denormals
+        return batch.expected_words(factor, tables.as_table(batch.topics.T)), {"doc_topic_": mixtures}
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         if self.method == "gibbs":  # the sampler's conditional, with expected counts in place of drawn ones

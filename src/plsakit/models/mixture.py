@@ -12,6 +12,7 @@ from plsakit.backends.threads import Threads
 from plsakit.inference.clusters import Clusters, classify
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
+from plsakit.inference.online import Batch
 from plsakit.inference.schedules import Fixed
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
@@ -95,6 +96,11 @@ class MixtureOfUnigrams(EMModel, AspectModel):
         order = super()._finish(run)
         self.weights_, self.topic_word_prior_ = run.more["weights"][order], float(run.more["word_prior"])
         return order
+
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        posteriors = classify(batch.rows, batch.topics, self.weights_, batch.threads)
+        self.weights_ = batch.blend(self.weights_, batch.mean(posteriors))
+        return batch.class_words(posteriors), {"doc_topic_": posteriors}
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         posteriors = classify(self.components_, self.weights_, None, rows, threads)

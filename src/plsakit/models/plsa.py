@@ -10,11 +10,14 @@ from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.aspects import Aspects
+from plsakit.inference.census import Census
 from plsakit.inference.folding import fold_in
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
+from plsakit.inference.online import Batch, expect_aspects
 from plsakit.inference.schedules import EarlyStopping, Fixed, choose_schedule
 from plsakit.inference.scoring import score_documents
+from plsakit.inference.search import Search
 from plsakit.inference.seeds import SeededAspects, SeedWords, topic_names
 from plsakit.inference.starts import given_start, seeded_start
 from plsakit.models.base import Counts
@@ -112,6 +115,20 @@ class PLSA(EMModel, AspectModel):
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         return fold_in(rows, self.components_, self.topic_shares_, self.betas_, threads, self.doc_topic_prior)
+
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        n_tokens = batch.n_before + batch.n_added
+        if self.beta == "auto" and n_tokens > 2 * self.n_tokens_fitted_:  # it has outgrown the β that a fit found
+            self.betas_ = Search(Census(batch.seen, n_tokens, self.n_documents_seen_, 1)).betas
+        if self.seed_words:
+            if set(self.seed_words) != set(self.topic_names_) - {None}:
+                raise InputError("partial_fit cannot change the topics that seed_words names; use fit")
+            batch.topics[:, np.isin(batch.words, np.concatenate([*self.seed_words.values()]))] = 0
+            for name, columns in self.seed_words.items():
+                topic, own = self.topic_names_.index(name), np.isin(batch.words, columns)
+                batch.topics[topic, own] = self.components_[topic, batch.words[own]]
+        mixtures, expected = expect_aspects(batch, self.topic_shares_, self.betas_, self.doc_topic_prior)
+        return expected, {"doc_topic_": mixtures}
 
     @property
     def _is_warm(self) -> bool:

@@ -13,6 +13,7 @@ from plsakit.backends.threads import Threads
 from plsakit.inference.clusters import Themes, classify, product
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
+from plsakit.inference.online import Batch
 from plsakit.inference.schedules import Fixed
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
@@ -118,6 +119,17 @@ class TTMM(EMModel, AspectModel):
         self.themes_, self.weights_ = run.more["themes"][:, order], run.more["weights"]
         self.doc_theme_, self.topic_word_prior_ = run.more["posteriors"], float(run.more["word_prior"])
         return order
+
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        posteriors = classify(batch.rows, batch.topics, self.weights_, batch.threads, self.themes_)
+        topics, themes = batch.topics.T, self.themes_
+        ratios = batch.class_words(posteriors) / product(topics, themes.T)
+        expected, by_theme = topics * product(ratios, themes), themes * product(ratios.T, topics)
+        # A theme's old mixture weighs as much as its share of the tokens would, were all documents of one length.
+        by_theme = batch.blend(self.weights_[:, None] * themes, by_theme / (batch.n_added or 1))
+        self.themes_ = by_theme / by_theme.sum(axis=1, keepdims=True)
+        self.weights_ = batch.blend(self.weights_, batch.mean(posteriors))
+        return expected, {"doc_topic_": product(posteriors, themes), "doc_theme_": posteriors}
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         mixtures = _mixtures(self.components_, self.weights_, self.themes_, rows, threads)

@@ -9,6 +9,7 @@ from plsakit.backends.threads import Threads
 from plsakit.inference.clusters import Clusters
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
+from plsakit.inference.online import Batch
 from plsakit.inference.schedules import Fixed
 from plsakit.kernels import tables
 from plsakit.models.em import EMModel, Run
@@ -47,6 +48,10 @@ class Unigram(EMModel, AspectModel):
         loop = job.run(equations, Fixed(Betas()), lambda: equations.start(start, np.ones(1)), 1, 0.0, False)
         posteriors = job.backend.gather("posteriors")
         return Run(loop.history[-1].objective, equations.counts[:, :1], posteriors[:, :1], loop.history, True)
+
+    def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        mixtures = self._fold_in(batch.rows, batch.threads)
+        return batch.class_words(mixtures), {"doc_topic_": mixtures}
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
         return np.ones((rows.n_rows, 1), np.float32)

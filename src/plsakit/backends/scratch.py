@@ -53,6 +53,11 @@ class ScratchFile:
                 rest = rest[self.file.write(rest) :]
         self.size = self.file.tell()
 
+    def read(self, start: int, stop: int) -> bytes:
+        with open(self.file.fileno(), "rb", closefd=False) as buffered:  # noqa: PTH123
+            buffered.seek(start)
+            return buffered.read(stop - start)
+
     def mapped(self, dtype: Any, size: int | None = None) -> np.ndarray:
         """The file as a flat array. With `size`, it is first lengthened to that many bytes."""
         if not (size or self.size):

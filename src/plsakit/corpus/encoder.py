@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -121,6 +121,7 @@ class Encoder:
     damped: bool = False
     text_columns: tuple[str, ...] = ()
     pairs: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()  # terms that were too common or unwanted, which an update must not bring in
 
     @classmethod
     def learn(cls, source: "Source", options: TextOptions, n_jobs: int | None = None) -> tuple[Self, Corpus]:
@@ -196,12 +197,15 @@ class Encoder:
 
     def with_vocabulary(self, tally: Tally, options: TextOptions, source: "Source") -> Self:
         """This encoder with the vocabulary that `tally` calls for. `source` may be any chunk of what was tallied."""
+        unwanted: Sequence[str] = ()
         if self.analyser.stem:  # whoever stops "movie" does not want "movies" in its place
             unwanted = self.analyser.terms_of([words.key(word) for word in wordlist.resolve(options.stop_words)])
             tally = dataclasses.replace(tally, documents=tally.documents - Counter(dict.fromkeys(unwanted, 2**62)))
         vocabulary = Vocabulary.choose(tally, options.pruning(prepared=source.counts is not None))
         if len(vocabulary) > 0:
-            return dataclasses.replace(self, vocabulary=vocabulary)
+            most = tally.documents[vocabulary.terms[0]]
+            refused = {*unwanted, *(term for term, n in tally.documents.items() if n > most)}
+            return dataclasses.replace(self, vocabulary=vocabulary, refused=tuple(sorted(refused)))
         if n_terms := len(+tally.documents):
             cause = f"the limits remove all {n_terms:,}; lower --min-docs or raise --max-share"
         elif source.texts is None:
@@ -209,6 +213,19 @@ class Encoder:
         else:
             cause = "it is blank but for stop words, numbers and single letters; see --text, --language and --numbers"
         raise InputError(f"{source.name} has no usable words: {cause}")
+
+    def grown(self, tally: Tally, source: "Source", most: int | None = None) -> Self:
+        """This encoder with at most `most` further words, from the `tally` of further input such as `source`."""
+        known = self.vocabulary.columns
+        if source.counts is None:  # one document alone may be nothing but typing errors
+            tally = dataclasses.replace(tally, documents=Counter({t: n for t, n in tally.documents.items() if n > 1}))
+        found = Vocabulary.choose(tally, Pruning(max_share=1.0) if source.counts is None else KEEP_ALL)
+        excluded = {*known, *self.refused}
+        if source.texts is not None and self.analyser.verbatim:  # `finish` puts raw text in lower case
+            excluded |= {term for term in found.terms if words.normalise(term) != term}
+        new = [j for j, term in enumerate(found.terms) if term not in excluded][:most]
+        added = Vocabulary([found.terms[j] for j in new], [found.words[j] for j in new])
+        return dataclasses.replace(self, vocabulary=self.vocabulary.extended(added))
 
     def finish(self, draft: Draft) -> Corpus:
         """Keep the vocabulary's columns, and flag the rows that are left with nothing."""
@@ -246,10 +263,14 @@ class Encoder:
 
     def notes(self, source: "Source", corpus: Corpus) -> list[str]:
         """What a user should know of an encoded source: files left out, damping, rows that cannot be modelled."""
+        return self.notes_on(source, Counter(filter(None, corpus.reasons)))
+
+    def notes_on(self, source: "Source", tally: Counter[str]) -> list[str]:
+        """`notes`, given the number of rows that have each reason."""
         notes = list(source.notes)
         if self.damped:
             notes.append("heavy-tailed counts are damped: n becomes log2(1 + n), rounded (fit --no-damp keeps them)")
-        if tally := Counter(filter(None, corpus.reasons)):
+        if tally:
             notes.append("rows left without shares: " + ", ".join(f"{n:,} {why}" for why, n in sorted(tally.items())))
         return notes
 
@@ -268,6 +289,7 @@ class Encoder:
             bool(state["damped"]),
             tuple(map(str, state["text_columns"])),
             tuple(map(str, state["pairs"])),
+            tuple(map(str, state.get("refused", ()))),
         )
 
 

@@ -5,7 +5,7 @@ import functools
 import itertools
 import operator
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -51,6 +51,18 @@ class Tally:
         self.occurrences.update(other.occurrences)
         self.variants.update(other.variants)
         return self
+
+    def trim(self, most: int) -> None:
+        """If there are over `most` terms, forget those that are in no more documents than half of them are."""
+        if len(self.documents) > most:
+            least = np.median(np.fromiter(self.documents.values(), np.int64, len(self.documents)))
+            self.keep({term for term, n in self.documents.items() if n > least})
+
+    def keep(self, terms: Container[str]) -> None:
+        """Forget all other terms."""
+        self.documents = Counter({term: n for term, n in self.documents.items() if term in terms})
+        self.occurrences = Counter({f: n for f, n in self.occurrences.items() if self.variants.get(f, f) in terms})
+        self.variants = {form: term for form, term in self.variants.items() if term in terms}
 
 
 @dataclasses.dataclass(frozen=True)

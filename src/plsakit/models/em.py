@@ -138,7 +138,9 @@ class EMModel(TopicModel):
     def _further(self, X: Counts) -> Rows:
         """The rows of `X`, with the model widened to its columns."""
         if self.n_components != len(self.components_) > 1:
-            raise InputError(f"the model has {len(self.components_)} topics, and partial_fit cannot change that; use fit")
+            raise InputError(
+                f"the model has {len(self.components_)} topics, and partial_fit cannot change that; use fit"
+            )
         shape, names = getattr(X, "shape", ()), getattr(self, "feature_names_in_", None)
         if len(shape) == 2 and shape[1] > self.n_features_in_:
             if names is not None and hasattr(X, "columns"):  # the check that follows then covers the old names

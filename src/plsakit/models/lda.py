@@ -120,7 +120,9 @@ class LDA(EMModel, AspectModel):
         totals = batch.lengths[:, None] + prior.sum()
         logs = digamma(mixtures * totals) - digamma(totals)
         if self.doc_topic_prior == "auto" and batch.n_added:
-            self.doc_topic_prior_ = newton_prior(prior, batch.blend(digamma(prior) - digamma(prior.sum()), batch.mean(logs)))
+            self.doc_topic_prior_ = newton_prior(
+                prior, batch.blend(digamma(prior) - digamma(prior.sum()), batch.mean(logs))
+            )
         factor = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))  # clear of float32's denormals
         return batch.expected_words(factor, tables.as_table(batch.topics.T)), {"doc_topic_": mixtures}
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from plsakit.cli.options import Input, Model, Quiet, Raw, Reading
-from plsakit.cli.output import say, say_guesses
+from plsakit.cli.output import say
+from plsakit.cli.placing import Memory, say_summary
 from plsakit.cli.progress import stage
 
 
@@ -17,20 +18,28 @@ def command(
     reading: Reading,
     by_passage: Annotated[bool, Option("--by-passage", help="Write a row for each passage.")] = False,
     raw: Raw = False,
+    memory: Memory = None,
     quiet: Quiet = False,
 ) -> None:
     """Write every row of the input with its topic shares and main topic."""
-    from plsakit.exports import check_output, write_table
+    from plsakit.backends.budget import Disk
+    from plsakit.exports import check_output
+    from plsakit.pipeline.streaming import export
     from plsakit.pipeline.topics import load
 
     check_output(output, [model, input])
-    topics = load(model)
-    with stage(f"Reading {input}", quiet or input == "-"):
-        source, corpus = topics.encode(input, **vars(reading))
+    topics, disk = load(model), Disk(memory)
+    with stage(f"Writing {output}", quiet or input == "-") as update:
+        summary, n_rows = export(
+            topics,
+            input,
+            output,
+            reading,
+            disk,
+            by_passage=by_passage,
+            raw=raw,
+            progress=lambda n: update(f"{n:,} rows"),
+        )
     if not quiet:
-        say_guesses(source.name, len(source), source.guesses, topics.encoder.notes(source, corpus))
-    with stage(f"Writing {output}", quiet):
-        table = topics.table(source, corpus, by_passage=by_passage)
-        n_rows = write_table(table, output, inputs=[model, *source.paths], raw=raw)
-    if not quiet:
+        say_summary(summary)
         say(f"Wrote {n_rows:,} rows to {output}")

@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -10,3 +12,33 @@ def counts():
     rates = rng.dirichlet([0.15] * 5, 1500) @ rng.dirichlet([0.05] * 300, 5)
     rates[::97], rates[:, ::41] = 0, 0
     return sp.csr_array(rng.poisson(rng.uniform(10, 80, (1500, 1)) * rates))
+
+
+@pytest.fixture(scope="session")
+def texts(counts):
+    """The same documents as text."""
+    words = np.array([f"w{a}{b}x" for a in "bcdfghjklmnpqrstvw" for b in "bcdfghjklmnpqrstvw"])
+    return [" ".join(np.repeat(words[: len(row)], row)) for row in counts.toarray()]
+
+
+@pytest.fixture(scope="package")
+def cluster():
+    """Three worker processes on loopback, which is the fewest that make the sum a tree."""
+    distributed = pytest.importorskip("distributed")
+    settings = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=3,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs=settings,
+        silence_logs=logging.CRITICAL,
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with cluster.get_client() as client:
+        client.wait_for_workers(3)
+        yield client

@@ -61,7 +61,7 @@ class EMModel(TopicModel):
         Returns the expected counts (the batch's words, ≥ topics), and each fitted array with a row for a document.
         """
 
-    def _n_starts(self) -> int:
+    def _n_starts(self, job: Job) -> int:
         return getattr(self, "n_init", 1)
 
     def _finish(self, run: Run) -> np.ndarray:
@@ -108,7 +108,7 @@ class EMModel(TopicModel):
             if checkpoint:
                 job.resume(checkpoint, {"model": type(self).__name__} | self._settings())
             best = self._run(job, 0, None)
-            for attempt in range(1, self._n_starts()):
+            for attempt in range(1, self._n_starts(job)):
                 best = max(best, self._run(job, attempt, best), key=lambda run: run.merit)
             self.word_counts_, self.doc_lengths_ = job.census.word_counts, job.lengths
             self.n_documents_seen_, self.n_tokens_fitted_ = job.census.n_documents, job.census.n_tokens
@@ -128,7 +128,7 @@ class EMModel(TopicModel):
             first = self.__sklearn_clone__()
             if hasattr(self, "max_iter"):
                 first.set_params(max_iter=min(self.max_iter, _FIRST_ITERATIONS))
-            vars(self).update(vars(first.fit(X)) | self.get_params(deep=False), n_tokens_fitted_=0.0)
+            self.__dict__.update(vars(first.fit(X)) | self.get_params(deep=False), n_tokens_fitted_=0.0)
         return self
 
     @property
@@ -141,7 +141,8 @@ class EMModel(TopicModel):
             raise InputError(
                 f"the model has {len(self.components_)} topics, and partial_fit cannot change that; use fit"
             )
-        shape, names = getattr(X, "shape", ()), getattr(self, "feature_names_in_", None)
+        shape: tuple[int, ...] = getattr(X, "shape", ())
+        names = getattr(self, "feature_names_in_", None)
         if len(shape) == 2 and shape[1] > self.n_features_in_:
             if names is not None and hasattr(X, "columns"):  # the check that follows then covers the old names
                 self.feature_names_in_ = np.array([*names, *list(X.columns)[len(names) :]], object)
@@ -166,7 +167,8 @@ class EMModel(TopicModel):
 
     def _absorb(self, rows: Rows, threads: Threads) -> dict[str, np.ndarray]:
         """Take a step for each batch of `rows`. Returns the arrays that describe them."""
-        fading, found = 1.0 if self.n_tokens_fitted_ else FADING, {}
+        fading = 1.0 if self.n_tokens_fitted_ else FADING
+        found: dict[str, np.ndarray] = {}
         for numbers, part in batches(rows, self.n_features_in_, self.n_documents_seen_):
             batch = Batch(part, self.components_, self.word_counts_, fading, threads)
             self.word_counts_ = batch.seen

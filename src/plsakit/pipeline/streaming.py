@@ -148,7 +148,8 @@ def export(
 
     own = [topics.path] if topics.path else []
     check_output(path, own)
-    size, seen, n_rows = chunk_size(disk), [], 0
+    size, n_rows = chunk_size(disk), 0
+    seen: list[Source] = []  # the latest chunk, emptied
     most_rows = max(1, size // (4 * len(topics)))  # with short texts and many topics, the shares outweigh the input
     reasons: Counter[str] = Counter()
 

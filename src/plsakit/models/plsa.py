@@ -15,7 +15,7 @@ from plsakit.inference.folding import fold_in
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
 from plsakit.inference.online import Batch, expect_aspects
-from plsakit.inference.schedules import EarlyStopping, Fixed, choose_schedule
+from plsakit.inference.schedules import choose_schedule
 from plsakit.inference.scoring import score_documents
 from plsakit.inference.search import Search
 from plsakit.inference.seeds import SeededAspects, SeedWords, topic_names
@@ -23,7 +23,10 @@ from plsakit.inference.starts import given_start, seeded_start
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
 from plsakit.models.probabilities import AspectModel
+from plsakit.models.settings import RULES, whole
 from plsakit.storage import require
+
+_MOST_STARTS, _CHEAP_WORK = 4, 1_000_000  # the latter in non-zeros × topics, over all starts
 
 
 class PLSA(EMModel, AspectModel):
@@ -40,7 +43,8 @@ class PLSA(EMModel, AspectModel):
     seed_words : named topics and the columns that only they may produce, as {"sport": [4, 17]}.
     max_iter : the most iterations in a run, the search for β included.
     tol : stop when the objective per token gains less than this an iteration. 0 runs all of `max_iter`.
-    n_init : runs from different starts, of which the best is kept.
+    n_init : runs from different starts, of which the best is kept. "auto" is one, or up to four for a default fit that
+        takes milliseconds.
     warm_start : continue from the previous fit's topics.
     random_state : the seed. One seed gives the same bits for any `n_jobs`.
     n_jobs : threads; None is every core that the process may use.
@@ -56,6 +60,7 @@ class PLSA(EMModel, AspectModel):
     """
 
     _values = (*AspectModel._values, "betas_", "topic_names_")
+    _rules = RULES | {"n_init": (lambda x: x == "auto" or whole(1)[0](x), '"auto" or a whole number from 1 up')}
 
     betas_: Betas
     topic_names_: list[str | None]
@@ -72,7 +77,7 @@ class PLSA(EMModel, AspectModel):
         seed_words: SeedWords | None = None,
         max_iter: int = 500,
         tol: float = 5e-5,
-        n_init: int = 1,
+        n_init: int | str = "auto",
         warm_start: bool = False,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
@@ -134,13 +139,16 @@ class PLSA(EMModel, AspectModel):
     def _is_warm(self) -> bool:
         return self.warm_start and hasattr(self, "components_")
 
-    def _n_starts(self) -> int:
-        return 1 if self._is_warm else self.n_init
+    def _n_starts(self, job: Job) -> int:
+        if self._is_warm:
+            return 1
+        if not isinstance(self.n_init, str):
+            return self.n_init
+        affordable = _CHEAP_WORK // (job.census.n_entries * self.n_components)
+        return max(1, min(_MOST_STARTS, affordable)) if self.beta == "auto" else 1
 
     def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
         schedule = choose_schedule(self.beta, self.early_stopping, job.census)
-        if best and self.beta == "auto":  # objectives can be compared only at one β
-            schedule = Fixed(best.more["betas"])
         backend, priors = job.backend, (float(self.doc_topic_prior), float(self.topic_word_prior))
         names = topic_names(self.seed_words, self.n_components, self.topic_names_ if self._is_warm else ())
         settings = backend, job.census, self.n_components, priors, self.accelerate, job.seed
@@ -155,7 +163,7 @@ class PLSA(EMModel, AspectModel):
             equations.start(counts, schedule.betas)
 
         loop = job.run(equations, schedule, start, self.max_iter, self.tol, self.accelerate)
-        merit = -schedule.best if isinstance(schedule, EarlyStopping) else loop.history[-1].objective
+        merit = schedule.merit(loop)
         doc_counts, more = backend.gather("counts"), {"betas": schedule.betas, "names": names}
         return Run(merit, equations.counts, doc_counts, loop.history, loop.converged, more)
 

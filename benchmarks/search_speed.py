@@ -44,14 +44,21 @@ def their_index(texts):
     return index
 
 
-def prepare():
-    """Both indexes of IMDB, and queries: a few words in a row from some reviews, and whole sentences from others."""
-    texts, rng = corpora.texts("imdb"), np.random.default_rng(0)
+def building(texts):
     corpora.CACHE.mkdir(parents=True, exist_ok=True)
-    if not OURS.exists():
-        plsakit.Index.build(texts, n_jobs=THREADS).save(OURS)
-    if not THEIRS.exists():
-        their_index(texts).save(THEIRS, corpus=texts, show_progress=False)
+    plsakit.Index.build(texts[:1000])  # imports and loads
+    tasks = {
+        "plsakit": lambda: plsakit.Index.build(texts, n_jobs=THREADS).save(OURS),
+        "bm25s": lambda: their_index(texts).save(THEIRS, corpus=texts, show_progress=False),
+    }
+    print("| indexing and saving IMDB | seconds |\n|---|---|")
+    for name, task in tasks.items():
+        print(f"| {name} | {seconds(task, 1):.1f} |", flush=True)
+
+
+def make_queries(texts):
+    """A few words in a row from some reviews, and whole sentences from others."""
+    rng = np.random.default_rng(0)
     sentences = [rng.choice(re.split(r"[.!?]|<br />", texts[row])) for row in rng.choice(len(texts), 5 * N_QUERIES)]
     contents = [
         [word for word in re.findall(r"[a-z]{3,}", each.lower()) if word not in STOP_WORDS] for each in sentences
@@ -63,8 +70,8 @@ def prepare():
     }
 
 
-def searching():
-    queries, ours = prepare(), plsakit.Index.load(OURS)
+def searching(queries):
+    ours = plsakit.Index.load(OURS)
     methods = {}
     for backend in ("numpy", "numba"):
         theirs = bm25s.BM25.load(THEIRS, override_params={"backend": backend})
@@ -81,7 +88,7 @@ def searching():
             lambda texts, ranker=ranker: ours.run(texts, TOP, ranker=ranker, n_jobs=THREADS),
         )
     columns = [f"{kind}, {how}" for kind in queries for how in ("one by one", "batch")]
-    print(f"| µs per query | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
+    print(f"\n| µs per query | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
     for name, (one, many) in methods.items():
         one("good film"), many(["good film"] * 100)  # compiles
         times = []
@@ -116,6 +123,8 @@ def indexing():
 
 
 def main():
-    searching()
+    texts = corpora.texts("imdb")
+    building(texts)
+    searching(make_queries(texts))
     processes()
     indexing()

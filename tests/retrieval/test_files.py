@@ -50,7 +50,7 @@ def test_bad_judgements(tmp_path, text, cause):
     "text",
     [
         ".I 5\n.W\nheat flow\n.N\na note\n.I 8\n.W\nwings\n.I 0\n",
-        "<top>\n<num> Number: 005\n<title> heat flow\n<desc> More.\n</top>\n<top><num>8</num><title>wings</title></top>",
+        "<top>\n<num> Number: 005\n<title> heat flow\n<desc> So.\n</top>\n<top><num>8</num><title>wings</title></top>",
         '{"_id": "5", "text": "heat flow", "metadata": {}}\n{"_id": "8", "text": "wings", "metadata": {}}\n',
         '{"id": 5, "text": "heat flow"}\n{"id": 8, "text": "wings"}\n',
         "\n\n\n\nheat flow\n\n\nwings\n",

@@ -44,7 +44,7 @@ def _keep_best(scores: Floats, places: IndicesOut, best: FloatsOut) -> None:
         if most > heap[0] >> 32:
             for at in range(len(block)):
                 if block[at] > heap[0] >> 32:
-                    _sift(heap, size, np.int64(block[at]) << 32 | _LAST - first - at)
+                    _sift(heap, size, int(block[at]) * 2**32 + _LAST - first - at)
     for last in range(size - 1, -1, -1):
         places[last] = _LAST - (heap[0] & _LAST)
         best[last] = scores[places[last]] if heap[0] >> 32 else 0

@@ -45,7 +45,7 @@ def build(
     documents, counts = _encode(source, source.ids.to_list(), encoder, draft)
 
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    n_modelled = Pruning(max_share=1.0).admits(holders, np.count_nonzero(np.diff(counts.indptr))).sum()
+    n_modelled = Pruning(max_share=1.0).admits(holders, int(np.count_nonzero(np.diff(counts.indptr)))).sum()
     modelled = counts[:, : min(n_modelled, MAX_WORDS)]  # the vocabulary lists the commonest words first
     fitted = np.diff(modelled.indptr) > 0
     training = modelled if fitted.all() else modelled[fitted]

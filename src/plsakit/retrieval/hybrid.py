@@ -9,7 +9,7 @@
 Documents past the candidates keep the order of the first pass, so the first hits are the same however many are wanted.
 """
 
-from typing import NamedTuple
+import dataclasses
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from plsakit.retrieval.postings import K1
 from plsakit.retrieval.queries import Queries, Ranking
 
 
-class Hybrid(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Hybrid:
     """The settings, the same for every collection. `python -m benchmarks hybrid` shows how they were chosen."""
 
     term_weight: float = 0.75  # of step 2 in the blend

@@ -4,6 +4,7 @@ import codecs
 import datetime
 import json
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -98,12 +99,17 @@ def _spooled(table: pl.DataFrame | Iterable[pl.DataFrame], folder: Path) -> Iter
     if isinstance(table, pl.DataFrame):
         yield [_storable(table).lazy()], table.height
         return
-    with tempfile.TemporaryDirectory(prefix=".plsakit-", dir=folder) as spool:
-        chunks, height = [], 0
-        for number, frame in enumerate(table):
-            with Path(spool, str(number)).open("wb") as file:
-                _storable(frame).write_ipc(file, compression="lz4")
-            chunks.append(pl.scan_ipc(file.name, glob=False))
+    with tempfile.TemporaryFile(dir=folder) as spool:  # nameless, so that not even a killed run leaves it
+        chunks, height, lock = [], 0, threading.Lock()
+
+        def reread(start: int, size: int) -> pl.DataFrame:
+            with lock:
+                spool.seek(start)
+                return pl.read_ipc(spool.read(size))
+
+        for frame in map(_storable, table):
+            start, size = spool.tell(), spool.write(frame.write_ipc(None, compression="lz4").getbuffer())
+            chunks.append(pl.defer(partial(reread, start, size), schema=frame.schema))
             height += frame.height
         yield chunks or [pl.LazyFrame()], height
 

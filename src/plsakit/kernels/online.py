@@ -14,6 +14,7 @@ def blend_topics(
     for word in range(len(before)):
         for k in range(len(kept)):
             out[word, k] = before[word, k] * kept[k] + base[k]
-        if (place := places[word]) >= 0:
+        place = places[word]
+        if place >= 0:
             for k in range(len(kept)):
                 out[word, k] += expected[place, k] * gain[k]

@@ -98,7 +98,7 @@ class MixtureOfUnigrams(EMModel, AspectModel):
         return order
 
     def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        posteriors = classify(batch.rows, batch.topics, self.weights_, batch.threads)
+        posteriors = classify(batch.topics, self.weights_, None, batch.rows, batch.threads)
         self.weights_ = batch.blend(self.weights_, batch.mean(posteriors))
         return batch.class_words(posteriors), {"doc_topic_": posteriors}
 

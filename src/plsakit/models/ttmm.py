@@ -121,7 +121,7 @@ class TTMM(EMModel, AspectModel):
         return order
 
     def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        posteriors = classify(batch.rows, batch.topics, self.weights_, batch.threads, self.themes_)
+        posteriors = classify(batch.topics, self.weights_, self.themes_, batch.rows, batch.threads)
         topics, themes = batch.topics.T, self.themes_
         ratios = batch.class_words(posteriors) / product(topics, themes.T)
         expected, by_theme = topics * product(ratios, themes), themes * product(ratios.T, topics)

@@ -15,7 +15,9 @@ from plsakit.evaluation.selection import Selection, sweep
 from plsakit.pipeline.grouping import units_of
 from plsakit.pipeline.options import take
 from plsakit.pipeline.pairs import Pairs
+from plsakit.pipeline.placement import Placement
 from plsakit.pipeline.seeding import with_columns
+from plsakit.pipeline.streaming import Stream, read_or_stream
 from plsakit.pipeline.topics import Topics
 
 
@@ -30,11 +32,20 @@ def fit(
     """Find the topics of a file, a folder, a list of strings or of token lists, a data frame or a count matrix.
 
     Each of `options` is a field of `ReadOptions` (text, id, pairs, ...), a field of `TextOptions` (language,
-    stop_words, stem, phrases, ...) or a parameter of the model (random_state, n_jobs, beta, ...).
+    stop_words, stem, phrases, ...), a field of `Placement` (memory, scheduler, checkpoint) or a parameter of the
+    model (random_state, n_jobs, beta, ...).
     `progress` is called with each iteration's record. "auto" takes the number of topics that `select` recommends.
     """
-    prepared = _prepare(source, model, 1 if n_topics == "auto" else n_topics, options)
-    return fit_corpus(*prepared, progress, select_corpus(*prepared) if n_topics == "auto" else None)
+    reading, wording, placement = take(ReadOptions, options), take(TextOptions, options), take(Placement, options)
+    estimator = make_estimator(model, 1 if n_topics == "auto" else n_topics, **options)
+    with placement.of(estimator) as arguments:
+        source = read_or_stream(source, reading, estimator)
+        if isinstance(source, Stream):
+            if n_topics == "auto":
+                source.refuse("choosing the number of topics")
+            return source.count(estimator, wording).fit(estimator, progress=progress, **arguments)
+        prepared = estimator, source, *Encoder.learn(source, wording, options.get("n_jobs"))
+        return fit_corpus(*prepared, progress, select_corpus(*prepared) if n_topics == "auto" else None, **arguments)
 
 
 def select(
@@ -52,15 +63,11 @@ def select(
     """
     if not isinstance(n_topics, Iterable | None):
         raise InputError(f"give the numbers of topics to compare as a list, such as [10, 20, 40], not {n_topics!r}")
-    return select_corpus(*_prepare(source, model, 1, options), n_topics, n_seeds, progress)
-
-
-def _prepare(source: Any, model: str, n_topics: int, options: dict[str, Any]) -> tuple[Any, Source, Encoder, Corpus]:
     reading, wording = take(ReadOptions, options), take(TextOptions, options)
-    estimator = make_estimator(model, n_topics, **options)
+    estimator = make_estimator(model, 1, **options)
     source = read(source, reading)
     encoder, corpus = Encoder.learn(source, wording, options.get("n_jobs"))
-    return estimator, source, encoder, corpus
+    return select_corpus(estimator, source, encoder, corpus, n_topics, n_seeds, progress)
 
 
 def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
@@ -100,13 +107,14 @@ def fit_corpus(
     corpus: Corpus,
     progress: Callable[[Any], None] | None = None,
     selection: Selection | None = None,
+    **arguments: Any,
 ) -> Topics:
     """Fit `estimator` to a source that has been counted. It sees no empty document, so those cannot sway the fit."""
     filled = np.flatnonzero(np.diff(corpus.counts.indptr))
     counts = corpus.counts if len(filled) == len(corpus.parents) else corpus.counts[filled]
     if selection:
         estimator.set_params(n_components=selection.n_topics)
-    with_columns(estimator, encoder).fit(counts, progress=progress)
+    with_columns(estimator, encoder).fit(counts, progress=progress, **arguments)
     pairs = Pairs.of(source.ids.gather(filled).to_list(), counts) if source.pairs else None
     topics = Topics.of(estimator, encoder, pairs, source, corpus)
     topics.selection = selection

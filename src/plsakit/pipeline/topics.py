@@ -21,6 +21,7 @@ from plsakit.storage import Arrays, PathLike, require
 if TYPE_CHECKING:
     import polars as pl
 
+    from plsakit.backends.budget import Disk
     from plsakit.corpus.readers import ReadOptions, Source
     from plsakit.evaluation.selection import Selection
     from plsakit.pipeline.analysis import Analysis
@@ -153,7 +154,9 @@ class Topics:
     @property
     def notes(self) -> list[str]:
         """What else to know of that input: files left out, damped counts, rows that could not be modelled."""
-        return [] if self.source is None or self.corpus is None else self.encoder.notes(self.source, self.corpus)
+        if self.source is None or self.corpus is None:  # a streamed source has no rows, and its notes are complete
+            return [] if self.source is None else list(self.source.notes)
+        return self.encoder.notes(self.source, self.corpus)
 
     def read_options(self, options: "ReadOptions") -> "ReadOptions":
         """`options`, with the columns that were fitted as the default."""
@@ -161,16 +164,14 @@ class Topics:
 
     def encode(self, source: Any = None, **options: Any) -> "tuple[Source, Corpus]":
         """Read and count `source`, with `ReadOptions` as keywords. None stands for the input that was just fitted."""
-        from plsakit.corpus.readers import ReadOptions, read
+        from plsakit.corpus.readers import read
 
-        reading = take(ReadOptions, options)
-        for name in options:
-            raise InputError(f'"{name}" is not an option for reading; words are counted as they were in the fit')
+        reading = _reading(options)
         if source is not None:
             source = read(source, self.read_options(reading))
             return source, self.encoder.encode(source)
         if self.source is None or self.corpus is None:
-            raise InputError("a saved model holds no documents; pass the ones that you want")
+            raise InputError("a saved model holds no documents, nor does a streamed one; pass the ones that you want")
         return self.source, self.corpus
 
     def fold_in(self, corpus: Corpus) -> np.ndarray:
@@ -203,6 +204,22 @@ class Topics:
             raise InputError("the model was fitted on whole documents; fit it with --passages to export passages")
         rows, reasons = corpus.passage_rows(source)
         return topic_table(rows, self.fold_in(corpus), reasons, labels)
+
+    def export(
+        self, source: Any, path: PathLike, *, by_passage: bool = False, raw: bool = False, **options: Any
+    ) -> int:
+        """Write `transform(source)` to a file, a chunk at a time, within `memory` if given. Returns its rows."""
+        from plsakit.pipeline.streaming import export
+
+        return export(self, source, path, *_chunking(options), by_passage=by_passage, raw=raw)[1]
+
+    def updated(
+        self, source: Any, *, new_words: int | None = None, n_jobs: int | None = None, **options: Any
+    ) -> "Topics":
+        """New topics, numbered as these are, that have also learnt from `source` and at most `new_words` new words."""
+        from plsakit.pipeline.updating import update
+
+        return update(self, source, *_chunking(options), new_words=new_words, n_jobs=n_jobs)[0]
 
     def analyse(self, source: Any = None, **options: Any) -> "Analysis":
         """The topics in `source`, by default the fitted input: their health, typical documents and prevalence."""
@@ -262,6 +279,22 @@ class Topics:
         arrays = storage.nest("estimator", self.state.arrays)
         arrays |= storage.nest("pairs", self.pairs.arrays() if self.pairs else {})
         storage.save(path, "model", meta, arrays, () if self.source is None else self.source.paths)
+
+
+def _reading(options: dict[str, Any]) -> "ReadOptions":
+    from plsakit.corpus.readers import ReadOptions
+
+    reading = take(ReadOptions, options)
+    for name in options:
+        raise InputError(f'"{name}" is not an option for reading; words are counted as they were in the fit')
+    return reading
+
+
+def _chunking(options: dict[str, Any]) -> "tuple[ReadOptions, Disk]":
+    from plsakit.backends.budget import Disk
+
+    disk = Disk(options.pop("memory", None))
+    return _reading(options), disk
 
 
 def load(path: PathLike, *, tokenizer: Tokenizer | None = None) -> Topics:

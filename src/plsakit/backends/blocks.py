@@ -4,7 +4,7 @@ A model never sees where its documents are. It hands the back end a visit, a pic
 each block, keeps what it knows of that block's documents in `block.tables`, and adds what it learns to a tally.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -74,6 +74,16 @@ class Tally:
 
     def add(self, name: str, value: Any) -> None:
         self.sums[name] = self.sums[name] + value if name in self.sums else value
+
+    def merge(self, sums: Mapping[str, Any]) -> None:
+        """Add the sums of another tally, which are left as they are."""
+        for name, value in sums.items():
+            if getattr(value, "ndim", 0) != 2 or value.dtype != np.float32 or value.shape[1] % tables.LANES:
+                self.add(name, value)
+            elif name in self.sums:
+                self.sums[name] += value
+            else:
+                self.table(name, *value.shape)[0][:] = value
 
     def table(self, name: str, n_rows: int, width: int) -> tuple[np.ndarray, bool]:
         """A table for a kernel to sum in, and whether it is begun. If not, the kernel must overwrite all of it."""

@@ -3,6 +3,7 @@
 import asyncio
 import pickle
 import uuid
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ Future = Any
 _PATIENCE = 60  # seconds to wait for a first worker
 _POLL = 0.5  # seconds between looks at whether the workers are still there
 _MOST_LOSSES = 5
+_LARGE = 100_000  # bytes; less can ride through the scheduler inside a task
 
 
 class WorkerLost(ConnectionError):
@@ -52,8 +54,18 @@ class Parcel:
         self.header = _dumps(call, buffers.append)
         self.buffers = [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]
 
-    def open(self) -> Any:
-        return pickle.loads(self.header, buffers=[aligned(buffer).data for buffer in self.buffers])
+    def open(self, spare: dict[int, list[np.ndarray]]) -> Any:
+        """Unpack, into `spare` memory of the right sizes if there is any. Fresh pages cost more than the transfer."""
+        rooms = []
+        for buffer in self.buffers:
+            free = spare.setdefault(buffer.nbytes, []) if _LARGE <= buffer.nbytes else []
+            if free:
+                (room := free.pop())[:] = buffer
+            else:
+                room = aligned(buffer)
+            rooms.append(owner := np.frombuffer(room.data, np.uint8))  # every array that is unpacked keeps it alive
+            weakref.finalize(owner, free.append, room)
+        return pickle.loads(self.header, buffers=rooms)
 
 
 def _dumps(value: Any, buffer_callback: Callable[[Any], None]) -> bytes:
@@ -87,7 +99,7 @@ class Cluster:
     def send(self, worker: int, function: Callable[..., Any], *arguments: Any) -> Future:
         """Put a call on a worker, as a `Parcel`."""
         parcel, address = Parcel(function, *arguments), self.workers[worker]
-        if sum(buffer.nbytes for buffer in parcel.buffers) + len(parcel.header) < 100_000:
+        if sum(buffer.nbytes for buffer in parcel.buffers) + len(parcel.header) < _LARGE:
             return self.submit(worker, relay, parcel)
         try:
             return self._watched(self.client.scatter, [parcel], [address], hash=False, timeout=_POLL)[0]
@@ -148,12 +160,12 @@ def _new_host() -> Host:
     from distributed import get_worker
 
     worker = get_worker()
-    return Host(n_threads=worker.state.nthreads, memory=worker.memory_manager.memory_limit or None)
+    return Host(spare={}, n_threads=worker.state.nthreads, memory=worker.memory_manager.memory_limit or None)
 
 
 def _call(host: Host, turn: int, parcel: Parcel) -> Any:
     host.turn += 1
     if host.turn != turn:  # Dask has made the host afresh, on a worker that came back at the same address
         raise WorkerLost
-    function, *arguments = parcel.open()
+    function, *arguments = parcel.open(host.spare)
     return function(host, *arguments)

@@ -60,7 +60,9 @@ class DaskBackend:
         for worker in reversed(range(len(cluster))):
             if children := sums[2 * worker + 2 : 2 * worker + 4]:
                 sums[worker] = cluster.submit(worker, _add, sums[worker], *children)
-        self._tally.sums = _add(*cluster.results(sums[:2]))
+        self._tally.sums.clear()
+        for part in sums[:2]:  # one at a time, so that the first travels while the second is still being made
+            self._tally.merge(cluster.results([part])[0])
         return self._tally
 
     def gather(self, name: str) -> np.ndarray:
@@ -114,6 +116,5 @@ def _take(host: Host, first: int, name: str, table: np.ndarray) -> None:
 def _add(*tallies: Mapping[str, Any]) -> dict[str, Any]:
     total = Tally()
     for tally in tallies:
-        for name, value in tally.items():
-            total.add(name, value)
+        total.merge(tally)
     return total.sums

@@ -57,10 +57,10 @@ def disk(n_documents=5_000_000):
     PLSA(2).fit(np.ones((60, 60)))  # so that the kernels are loaded
     print("| documents | non-zeros | back end | peak anonymous MB | s an iteration | ns a non-zero | s in all |")
     print("|---|---|---|---|---|---|---|")
-    for size, memory in [(n_documents // 10, "200MB"), (n_documents, "2GB"), (n_documents, None)]:
+    for size, memory in [(n_documents, "2GB"), (n_documents // 10, "200MB"), (n_documents // 10, None)]:
         with anonymous_memory() as samples:
             counts = DiskCounts(generated(size)) if memory else sp.vstack(list(generated(size)), format="csr")
-            model = PLSA(TOPICS, max_iter=6, n_jobs=THREADS, backend=Disk(memory or "1TB"))
+            model = PLSA(TOPICS, max_iter=4, n_jobs=THREADS, backend=Disk(memory or "1TB"))
             whole, iteration = timed(model, counts)
         entries = len(counts.rows.counts) if memory else counts.nnz
         print(

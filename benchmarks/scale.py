@@ -121,7 +121,9 @@ def online():
     def scikit_learn(size):
         settings = {"batch_size": size, "total_samples": counts.shape[0], "random_state": 0}
         # Its worker processes repay their cost only on large batches.
-        return _passes(LatentDirichletAllocation(TOPICS, n_jobs=THREADS if size > 1000 else 1, **settings), counts, size)
+        return _passes(
+            LatentDirichletAllocation(TOPICS, n_jobs=THREADS if size > 1000 else 1, **settings), counts, size
+        )
 
     def gensim(size):
         return LdaModel(corpus, TOPICS, words, chunksize=size, passes=3, eval_every=None, random_state=0).get_topics()

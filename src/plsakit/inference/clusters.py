@@ -18,8 +18,9 @@ from plsakit.inference.folding import word_table
 from plsakit.inference.loop import Betas
 from plsakit.inference.smoothed import FLOOR, SmoothedTopics
 from plsakit.kernels import tables
-from plsakit.kernels.clusters import class_posteriors, multiply, take_logs, weighted_sums
+from plsakit.kernels.clusters import class_posteriors, multiply, split_themes, take_logs, weighted_sums
 
+_IDLE = 1e-30  # the count with which a theme that has no documents keeps its τ
 _NEVER = -1e30  # the log weight of a table's spare columns
 
 
@@ -56,11 +57,10 @@ class Themes(Clusters):
 
     def iterate(self, betas: Betas, momentum: float) -> float:
         self._by_topic = tables.as_table((self.themes * self.scale[: self.n_topics]).T)
-        self._by_topic[:, len(self.themes) :] = 1  # so that no spare column is divided by 0
         return super().iterate(betas, momentum)
 
     def _take_logs(self, run: slice) -> None:
-        multiply(self.factor[run], False, self._by_topic, self.theme_words[run])
+        multiply(self.factor[run], self._by_topic, self.theme_words[run])
         take_logs(self.theme_words[run], np.ones(self.log_words.shape[1], np.float32), self.log_words[run])
 
     def _maximise(self, class_counts: np.ndarray) -> None:
@@ -68,14 +68,12 @@ class Themes(Clusters):
         by_theme = tables.as_table(self._by_topic[:, :n_themes].T)
 
         def task(run: slice) -> np.ndarray:
-            ratios = np.divide(class_counts[run], self.theme_words[run], out=self.theme_words[run])
-            multiply(ratios, True, self.factor[run], sums := tables.zeros(n_themes, n_topics))
-            multiply(ratios, False, by_theme, self.counts[run])
-            self.counts[run] *= self.factor[run]
+            sums = tables.zeros(n_themes, n_topics)
+            split_themes(class_counts[run], self.theme_words[run], self.factor[run], by_theme, self.counts[run], sums)
             return sums
 
         sums = np.sum(self.backend.threads.map(task, split_table(self.counts)), axis=0, dtype=np.float64)
-        expected = (by_theme * sums)[:, :n_topics]
+        expected = (by_theme * sums)[:, :n_topics] + _IDLE * self.themes
         self.themes = np.maximum(expected / expected.sum(axis=1, keepdims=True), FLOOR)
         self.update_words(self.counts)
 
@@ -107,12 +105,8 @@ def _iterate(log_words: np.ndarray, log_weights: np.ndarray, block: Block, tally
 
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """left @ right in float32, with each row's bits depending on that row alone."""
-    multiply(
-        np.ascontiguousarray(left, np.float32),
-        False,
-        tables.as_table(right),
-        out := tables.zeros(len(left), right.shape[1]),
-    )
+    out = tables.zeros(len(left), right.shape[1])
+    multiply(np.ascontiguousarray(left, np.float32), tables.as_table(right), out)
     return out[:, : right.shape[1]]
 
 

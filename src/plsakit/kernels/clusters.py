@@ -1,4 +1,4 @@
-"""EM's steps for models that give a whole document one class: sums of logarithms, and a dense product."""
+"""EM's steps for models that give a whole document one class: sums of logarithms, and the themes' products."""
 
 import math
 
@@ -12,7 +12,7 @@ from plsakit.kernels.vector import at_least, exp2, load, log2, splat, store, tot
 
 _RUN = 64  # non-zeros that are summed before the largest score is taken out
 _LOWEST_POWER = -40.0  # of 2, for a posterior; it keeps what follows clear of zeros and denormals
-_TILE = 128  # terms of a dense product that are taken together, so that their rows stay in cache
+_NEGLIGIBLE = 1e-7  # of a word's count
 
 
 @kernel
@@ -80,24 +80,58 @@ def weighted_sums(indptr: Offsets, indices: Indices, counts: Floats, other: Tabl
 
 
 @kernel
-def multiply(left: Table, transposed: bool, right: Table, out: TableOut) -> None:
-    """out = left @ right, or leftᵀ @ right. Unlike BLAS it starts no threads, and a row's bits depend on it alone."""
-    flat, width, last = left.reshape(-1), right.shape[1], len(out) - 1
-    across, along = (1, left.shape[1]) if transposed else (left.shape[1], 1)
-    for first in range(0, len(right), _TILE):
-        for top in range(0, len(out), LANES):
-            # Eight rows by eight columns are summed in registers. Past the last row, that one is repeated.
-            r0, r1, r2, r3 = top, min(top + 1, last), min(top + 2, last), min(top + 3, last)
-            r4, r5, r6, r7 = min(top + 4, last), min(top + 5, last), min(top + 6, last), min(top + 7, last)
+def multiply(left: Table, right: Table, out: TableOut) -> None:
+    """out = left @ right. Unlike BLAS it starts no threads, and a row's bits depend on that row alone."""
+    n_terms, width, last = len(right), right.shape[1], len(out) - 1
+    panels = workspace(width // LANES, n_terms * LANES)  # `right` in strips of eight columns, each contiguous
+    for term in range(n_terms):
+        for k in range(0, width, LANES):
+            store(panels, k * n_terms + term * LANES, load(right, term * width + k))
+    for top in range(0, len(out), LANES):
+        # Eight rows by eight columns are summed in registers. Past the last row, that one is repeated.
+        r0, r1, r2, r3 = top, min(top + 1, last), min(top + 2, last), min(top + 3, last)
+        r4, r5, r6, r7 = min(top + 4, last), min(top + 5, last), min(top + 6, last), min(top + 7, last)
+        for k in range(0, width, LANES):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
+            for term in range(n_terms):
+                x = load(panels, k * n_terms + term * LANES)
+                s0, s1 = s0 + x * left[r0, term], s1 + x * left[r1, term]
+                s2, s3 = s2 + x * left[r2, term], s3 + x * left[r3, term]
+                s4, s5 = s4 + x * left[r4, term], s5 + x * left[r5, term]
+                s6, s7 = s6 + x * left[r6, term], s7 + x * left[r7, term]
+            store(out, r0 * width + k, s0)
+            store(out, r1 * width + k, s1)
+            store(out, r2 * width + k, s2)
+            store(out, r3 * width + k, s3)
+            store(out, r4 * width + k, s4)
+            store(out, r5 * width + k, s5)
+            store(out, r6 * width + k, s6)
+            store(out, r7 * width + k, s7)
+
+
+@kernel
+def split_themes(counts: Table, products: Table, words: Table, themes: Table, out: TableOut, sums: TableOut) -> None:
+    """PLSA's step on the themes' counts m (words, themes), where `products` = B Aᵀ, B = `words` and A = `themes`.
+
+    With R = m / (B Aᵀ):  out = B ∘ (R A)  and  sums += Rᵀ B.  Most of m is below float32's notice, and is skipped.
+    """
+    width, work = words.shape[1], workspace(1, words.shape[1])
+    used, ratios = np.zeros(len(themes), np.int32), np.empty(len(themes), np.float32)
+    for word in range(len(words)):
+        mass, n_used = splat(0.0), 0
+        for k in range(0, counts.shape[1], LANES):
+            mass += load(counts, word * counts.shape[1] + k)
+        least = total(mass) * np.float32(_NEGLIGIBLE)
+        for theme in range(len(themes)):
+            used[np.uint64(n_used)] = theme
+            n_used += counts[word, theme] > least
+        for at in range(n_used):
+            theme = np.uint32(used[at])
+            ratios[at] = ratio = counts[word, theme] / products[word, theme]
             for k in range(0, width, LANES):
-                s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-                for term in range(first, min(first + _TILE, len(right))):
-                    x, at = load(right, term * width + k), term * along
-                    s0, s1 = s0 + x * flat[np.uint64(r0 * across + at)], s1 + x * flat[np.uint64(r1 * across + at)]
-                    s2, s3 = s2 + x * flat[np.uint64(r2 * across + at)], s3 + x * flat[np.uint64(r3 * across + at)]
-                    s4, s5 = s4 + x * flat[np.uint64(r4 * across + at)], s5 + x * flat[np.uint64(r5 * across + at)]
-                    s6, s7 = s6 + x * flat[np.uint64(r6 * across + at)], s7 + x * flat[np.uint64(r7 * across + at)]
-                sums = s0, s1, s2, s3, s4, s5, s6, s7
-                for lane in range(min(LANES, len(out) - top)):
-                    at = (top + lane) * width + k
-                    store(out, at, sums[lane] + load(out, at) if first else sums[lane])
+                store(sums, theme * width + k, load(sums, theme * width + k) + ratio * load(words, word * width + k))
+        for at in range(0, n_used, LANES):
+            add_rows(work, 0, load_until(ratios, at, n_used), rows_at(themes, used, at, n_used))
+        for k in range(0, width, LANES):
+            store(out, word * width + k, load(work, k) * load(words, word * width + k))
+            store(work, k, splat(0.0))

@@ -16,7 +16,7 @@ def test_measures_of_a_small_case():
 
 
 def test_leading_zeros_and_spaces_do_not_part_ids():
-    aligned = align({"01": {"0756": 1, "07": 1, "a b": 1}}, ["1", "2"], ["756", "7", "07", "a%20b"])
+    aligned = align({"1.0": {"0756": 1, "07": 1, "a b": 1}}, ["1", "2"], ["756", "7", "07", "a%20b"])
     assert aligned == ({"1": {"756": 1, "07": 1, "a%20b": 1}}, [])
 
 

@@ -35,6 +35,7 @@ def test_judgements_in_each_form(tmp_path, name, text, expected):
         ("\n", "no judgements"),
         ("1 0 7 1\n1 8 1\n", "one form"),
         ("1 Q0 7 1 0.5 run\n", "one form"),
+        ("qid,docid,rel\n1,7,1\n2,8,1\nTotal,,2\n", "lacks an id"),
         ("1 7 yes\n", "whole number"),
         ("1 7 0.5\n", "whole number"),
         ("1 7 4000000000\n", "whole number"),

@@ -66,7 +66,7 @@ def align(
                 f'"{min(asked - judged)}"; if they go by position, give all the queries in their first order'
             )
         order = list(queries)
-        query_of = {query: order[int(query) - 1] for query in judgements}
+        query_of = {query: order[int(_plain(query)) - 1] for query in judgements}
         notes.append(f"the judgements' query ids, 1 to {len(order)}, do not match the queries'; taken as positions")
     elif not judged & asked:
         raise _mismatch("query", judgements, queries)
@@ -84,11 +84,12 @@ def align(
 
 
 def _plain(name: str) -> str:
-    return name.lstrip("0") or "0" if name.isascii() and name.isdigit() else unquote(name)
+    whole = name.removesuffix(".0")  # as tables of floats write it
+    return (whole.lstrip("0") or "0") if whole.isascii() and whole.isdigit() else unquote(name)
 
 
 def _same_ids(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
-    """For each name, the known id that is the same, or else the same but for leading zeros or %20; or else itself."""
+    """For each name, the known id that is the same, or else the same but for how it is written; or else itself."""
     exact, loose = set(known), {_plain(name): name for name in known}
     return {name: name if name in exact else loose.get(_plain(name), name) for name in names}
 

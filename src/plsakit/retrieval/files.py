@@ -64,6 +64,8 @@ def read_judgements(path: PathLike) -> dict[str, dict[str, int]]:
 
     judgements: dict[str, dict[str, int]] = {}
     for row in rows:
+        if not (row[query] and row[document]):
+            raise InputError(f'{path} has the row "{" ".join(row):.60}", which lacks an id; mend or delete it')
         value = 1.0 if grade is None else _number(row[grade])
         if not (abs(value) <= _HIGHEST_GRADE and value.is_integer()):
             limits = f"a whole number from -{_HIGHEST_GRADE} to {_HIGHEST_GRADE}"

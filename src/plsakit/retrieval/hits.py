@@ -14,7 +14,7 @@ from plsakit.retrieval.contents import Contents
 _SNIPPET, _RUN_UP = 200, 30  # characters in all, and before the first word that matched
 _STRETCH = 5_000  # characters; a longer text is cut down to about this before its words are found
 _TOPIC_WORDS, _MOST_TOPICS = 4, 2
-_LEAST_SHARE, _LEAST_LIFT = 0.1, 1.5  # of what a query and a document have in common, and over chance
+_LEAST_SHARE, _LEAST_LIFT = 0.25, 1.5  # of what a query and a document have in common, and over chance
 
 
 @dataclasses.dataclass

@@ -21,7 +21,9 @@ def split(name):
 
 def per_iteration(model, counts, n_iter=14):
     times = []
-    model.set_params(tol=0, max_iter=n_iter, n_jobs=THREADS).fit(counts, progress=lambda _: times.append(time.perf_counter()))
+    model.set_params(tol=0, max_iter=n_iter, n_jobs=THREADS).fit(
+        counts, progress=lambda _: times.append(time.perf_counter())
+    )
     return np.median(np.diff(times[-n_iter:]))
 
 

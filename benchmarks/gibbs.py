@@ -67,7 +67,11 @@ def topica(counts, n_topics):
         progress=lambda sweep, *_: times.setdefault(sweep, time.perf_counter()),
         progress_interval=TIMED,
     )
-    return times[BURN_IN + TIMED] - times[BURN_IN], model.doc_topic, _in_column_order(model.topic_word, model.vocabulary)
+    return (
+        times[BURN_IN + TIMED] - times[BURN_IN],
+        model.doc_topic,
+        _in_column_order(model.topic_word, model.vocabulary),
+    )
 
 
 def perplexity(counts, mixtures, topics):

@@ -44,7 +44,9 @@ def curves(name, counts):
         models = clusters, LSA(k) if k <= min(counts.shape) else None, PLSA(k, beta=1.0, early_stopping=True), aspects
         scores = [model and model.fit(train).token_perplexity(test) for model in models]
         cells = [f"{score:,.0f} ({unigram / score:.2f}x)" if score else "" for score in scores]
-        spreads = [f"{np.exp(entropy(each.doc_topic_, axis=1)).mean():.1f}" if each else "–" for each in (clusters, aspects)]
+        spreads = [
+            f"{np.exp(entropy(each.doc_topic_, axis=1)).mean():.1f}" if each else "–" for each in (clusters, aspects)
+        ]
         print(f"| {k} |", *(f"{cell} |" for cell in cells), f"{aspects.beta_:.2f} | {', '.join(spreads)} |", flush=True)
     print()
 

@@ -42,7 +42,10 @@ def rank(name):
 def perplexities(documents, n_topics, n_words):
     """On a held-out third of the documents, with the commonest words of the rest."""
     words = CountVectorizer(stop_words="english", max_features=n_words, token_pattern=r"(?u)\b[^\W\d_]{2,}\b")
-    train, test = words.fit_transform(documents[len(documents) // 3 :]), words.transform(documents[: len(documents) // 3])
+    train, test = (
+        words.fit_transform(documents[len(documents) // 3 :]),
+        words.transform(documents[: len(documents) // 3]),
+    )
     assert train.shape[1] == n_words
     return [model.fit(train).perplexity(test) for model in models(n_topics).values()]
 
@@ -50,7 +53,9 @@ def perplexities(documents, n_topics, n_words):
 def main():
     results, labels = [rank(name) for name in COLLECTIONS], list(models(16))
     maps = {label: [each[label].map for each in results] for label in labels}
-    print_table("mAP, K = 16", [*map(str.upper, COLLECTIONS), "mean"], {k: [*v, np.mean(v)] for k, v in maps.items()}, ".3f")
+    print_table(
+        "mAP, K = 16", [*map(str.upper, COLLECTIONS), "mean"], {k: [*v, np.mean(v)] for k, v in maps.items()}, ".3f"
+    )
     curves = {label: np.mean([each[label].precision for each in results], axis=0) for label in labels}
     print_table("mean precision at recall", RECALLS, curves, ".3f")
 

@@ -16,7 +16,7 @@ class BTMM(AspectModel):
     """PLSA with each topic drawn from Dirichlet(η) and integrated out, and no prior on the mixtures.
 
     It is fitted by collapsed Gibbs sampling, P(z_i = z | rest) ∝ (n_zw + η) / (n_z + Vη) · n_dz. A topic that leaves a
-    document can never return, so a long chain ends with few topics in each, and a short one from a good start is best.
+    document can never return, so the result depends on the start, and a long chain ends with few topics in each.
 
     Parameters
     ----------

@@ -73,7 +73,7 @@ class AspectModel(TopicModel):
 def draw_classes(
     posteriors: np.ndarray, weights: np.ndarray, rows: slice | np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """One class for each sampled document, as a row of zeros with a 1: by its posterior, or by `weights` if it is new."""
+    """Each sampled document's class, as a row of zeros with a 1: by its posterior, or by `weights` if it is new."""
     chances = posteriors if isinstance(rows, slice) else np.tile(weights, (len(rows), 1))
     return rng.multinomial(1, _exact(chances))
 

@@ -78,8 +78,8 @@ def dask():
     train, unseen = counts[2000:], counts[:2000]
     loopback = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
     print(f"IMDB: {train.shape[0]:,} documents, {train.shape[1]:,} words, {train.nnz:,} non-zeros\n")
-    print("| K | back end | iterations | ms an iteration | s in all | speed | perplexity |")
-    print("|---|---|---|---|---|---|---|")
+    print("| K | back end | ms an iteration | s in all | speed | perplexity |")
+    print("|---|---|---|---|---|---|")
     with (
         LocalCluster(n_workers=THREADS, threads_per_worker=1, dashboard_address=None, **loopback) as cluster,
         cluster.get_client() as client,
@@ -90,10 +90,10 @@ def dask():
         for n_topics in (20, TOPICS):
             local = None
             for name, backend in backends.items():
-                whole, iteration = timed(model := PLSA(n_topics, n_jobs=THREADS, backend=backend), train)
+                whole, iteration = timed(model := PLSA(n_topics, max_iter=18, n_jobs=THREADS, backend=backend), train)
                 local = local or whole
                 print(
-                    f"| {n_topics} | {name} | {model.n_iter_} | {iteration * 1e3:.0f} | {whole:.1f} "
+                    f"| {n_topics} | {name} | {iteration * 1e3:.0f} | {whole:.1f} "
                     f"| {local / whole:.0%} | {model.perplexity(unseen):.1f} |",
                     flush=True,
                 )

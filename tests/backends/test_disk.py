@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import tracemalloc
@@ -33,7 +32,7 @@ def test_a_fit_keeps_within_its_memory_and_leaves_no_file(many, tmp_path, monkey
     stored, model = DiskCounts([many], tmp_path), PLSA(64, max_iter=4, backend=Disk("8MB", tmp_path))
     assert peak(lambda: model.fit(stored)) < 8e6 < model.doc_topic_.nbytes
     np.testing.assert_allclose(model.doc_topic_.sum(axis=1), 1, rtol=1e-5)
-    assert not os.listdir(tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_disk_takes_over_unaided_with_the_same_bits(many, monkeypatch):

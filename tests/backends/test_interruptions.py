@@ -1,6 +1,5 @@
 """A killed process and a full disk leave earlier files whole, and nothing else for long."""
 
-import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -61,11 +60,11 @@ def interrupt(model, counts, folder):
 def test_a_fit_killed_while_saving_goes_on_from_the_checkpoint_before(counts, tmp_path, iterations):
     sp.save_npz(tmp_path / "counts.npz", counts)
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING], cwd=tmp_path).returncode == -9
-    assert len(os.listdir(tmp_path / "saved")) == 2
+    assert len(list((tmp_path / "saved").iterdir())) == 2
     model = PLSA(**SETTINGS, backend=Disk("300kB", tmp_path))
     resumed = model.fit(counts, checkpoint=tmp_path / "saved").components_
     assert len(iterations) == 5
-    assert os.listdir(tmp_path) == ["counts.npz"]
+    assert [path.name for path in tmp_path.iterdir()] == ["counts.npz"]
     np.testing.assert_array_equal(resumed, model.fit(counts).components_)
 
 
@@ -89,7 +88,7 @@ def test_another_fits_checkpoint_is_refused_and_kept(counts, tmp_path):
         PLSA(**SETTINGS).fit(counts[::-1], checkpoint=tmp_path)
     with pytest.raises(InputError, match="in its random_state"):
         PLSA(**SETTINGS, random_state=1).fit(counts, checkpoint=tmp_path)
-    assert os.listdir(tmp_path) == ["run-0.checkpoint"]
+    assert [path.name for path in tmp_path.iterdir()] == ["run-0.checkpoint"]
 
 
 def test_an_unseeded_fit_goes_on_and_other_files_stay(counts, tmp_path, iterations):
@@ -97,7 +96,7 @@ def test_an_unseeded_fit_goes_on_and_other_files_stay(counts, tmp_path, iteratio
     interrupt(PLSA(**SETTINGS, random_state=None), counts, tmp_path)
     PLSA(**SETTINGS, random_state=None).fit(counts, checkpoint=tmp_path)
     assert len(iterations) == 4 + 5
-    assert os.listdir(tmp_path) == ["notes.txt"]
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
 def test_a_finished_fit_is_kept_until_its_block_ends_well(counts, tmp_path, iterations):

@@ -1,6 +1,5 @@
 """Text that is read a chunk at a time: fit, transform and update."""
 
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -54,7 +53,7 @@ def test_commands_stream_to_the_same_files(run):
     whole = run("transform", "m", "in.csv", "-o", "out.csv"), Path("out.csv").read_bytes()
     assert (run("transform", "m", "in.csv", "-o", "out.csv", "--memory", "1MB"), Path("out.csv").read_bytes()) == whole
     assert plsakit.load("m").export("in.csv", "out.parquet", memory="1MB") == 1500
-    assert sorted(os.listdir()) == ["in.csv", "m", "out.csv", "out.parquet"]
+    assert sorted(map(str, Path().iterdir())) == ["in.csv", "m", "out.csv", "out.parquet"]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ class Parcel:
         """Unpack, into `spare` memory of the right sizes if there is any. Fresh pages cost more than the transfer."""
         rooms = []
         for buffer in self.buffers:
-            free = spare.setdefault(buffer.nbytes, []) if _LARGE <= buffer.nbytes else []
+            free = spare.setdefault(buffer.nbytes, []) if buffer.nbytes >= _LARGE else []
             if free:
                 (room := free.pop())[:] = buffer
             else:

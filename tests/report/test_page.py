@@ -9,6 +9,7 @@ import pytest
 import plsakit
 from plsakit import InputError
 from plsakit.evaluation.stability import similarity
+from plsakit.models import MODELS
 from plsakit.report import layout
 from tests.reviews import SUBJECTS, reviews, three_topics
 
@@ -97,3 +98,14 @@ def test_the_map_hides_no_circle_and_keeps_families_together(n_topics):
     apart = np.linalg.norm(centres[:, None] - centres, axis=2) + np.eye(n_topics)
     assert (apart >= radii[:, None] + radii).all() and (np.abs(centres - 0.5) + radii[:, None] <= 0.5).all()
     assert n_topics < 3 or (family[apart.argmin(axis=1)] == family).mean() > 0.9
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_with_probabilities_has_a_page(model):
+    topics = plsakit.fit(ROWS, 3, text="text", model=model)
+    if model == "lsa":
+        with pytest.raises(InputError, match="not probabilities"):
+            plsakit.Report(topics)
+    else:
+        assert len(data_of(plsakit.Report(topics, by="subject", stability=1))["topics"]) == len(topics)
+        assert topics.explain("a bank loan").words[0].word == "bank"

@@ -69,7 +69,9 @@ def _umass(both: np.ndarray, likelier: np.ndarray, rarer: np.ndarray, n_windows:
 MEASURES = {"npmi": _npmi, "umass": _umass}
 
 
-def _numbered(topics: Sequence[Sequence[str]], documents: list[Sequence[str]]) -> tuple[np.ndarray, ...]:
+def _numbered(
+    topics: Sequence[Sequence[str]], documents: list[Sequence[str]]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Top words numbered from 1, and the documents as starts and numbers, 0 being any other word."""
     if any(isinstance(document, str) for document in documents):
         raise InputError("give documents as lists of tokens, or use topics.analyse(texts).coherence() for raw text")

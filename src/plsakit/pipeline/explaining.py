@@ -112,7 +112,7 @@ def senses(topics: "Topics", word: str, top: int) -> list[Sense]:
         raise InputError(f'"{word}" counts as {len(columns)} words; give one, or explain it as a text')
     given_word, names = posterior(topics, topics.shares, np.array(columns))[0], topics.names
     overall = topics.shares.astype(topics.components.dtype) @ topics.components
-    found = []
+    found: list[Sense] = []
     for z in largest(given_word, len(topics)).tolist():
         if given_word[z] >= _FAINT or not found:
             company = [j for j in largest(relevance(topics.components[z], overall, 0.2), top + 1) if j != columns[0]]

@@ -57,7 +57,7 @@ def content(analysis: Analysis, table: pl.DataFrame, groupings: Sequence[Groupin
             "counts": _rounded(overall[shown] * n_tokens, 1),
             "senses": _senses(joint.T[shown]),
         },
-        "mean": _rounded(np.nanmean(analysis.mixtures, axis=0, dtype=np.float64)),
+        "mean": _rounded(np.asarray(np.nanmean(analysis.mixtures, axis=0, dtype=np.float64))),
         "groupings": [_prevalence(analysis, grouping) for grouping in groupings],
         "health": _health(analysis),
     }
@@ -107,7 +107,7 @@ def _prevalence(analysis: Analysis, grouping: Grouping) -> dict[str, Any]:
     return {
         "column": grouping.column,
         "period": grouping.period,
-        "days": grouping.starts and [day.toordinal() for day in grouping.starts],
+        "days": [day.toordinal() for day in grouping.starts or ()],
         "names": grouping.names,
         "sizes": found.n_units.tolist(),
         "undated": ungrouped,

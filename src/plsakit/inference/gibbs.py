@@ -18,7 +18,8 @@ from plsakit.backends.budget import free_memory
 from plsakit.backends.rows import Rows, split_table
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
-from plsakit.inference.loop import Betas, Equations, Loop, Progress, Step
+from plsakit.inference.loop import Betas, Loop, Progress, Step
+from plsakit.inference.plain import PlainEquations
 from plsakit.inference.priors import next_document_prior, next_word_prior
 from plsakit.kernels import tables
 from plsakit.kernels.gibbs import count_topics, draw_topics, resample
@@ -57,7 +58,7 @@ def count_groups(n_tokens: float, n_topics: int) -> int:
     return min(2 ** int(math.log2(max(most, 1))), _MOST_GROUPS)
 
 
-class Sampler(Equations):
+class Sampler(PlainEquations):
     """A chain over the topics of checked tokens. To the EM loop it is a model whose iteration is a sweep.
 
     `doc_prior` is α for each topic and `word_prior` is η. Words without a token are no part of the model.

@@ -8,14 +8,14 @@ from plsakit.backends.blocks import Backend
 from plsakit.backends.rows import split_table
 from plsakit.inference.aspects import Update
 from plsakit.inference.census import Census
-from plsakit.inference.loop import Equations
+from plsakit.inference.plain import PlainEquations
 from plsakit.inference.priors import fitted_word_prior
 from plsakit.kernels import tables
 
 FLOOR = 1e-10  # of a typical count: it keeps float32 clear of zeros and denormals
 
 
-class SmoothedTopics(Equations):
+class SmoothedTopics(PlainEquations):
     """φ_zw ∝ expected counts + η, held as `factor` ∘ `scale`. The objective gains η Σ log φ, in `prior_score`.
 
     A `word_prior` of None is learnt from the start's counts and then held fixed, so that EM stays monotone.

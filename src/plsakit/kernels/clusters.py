@@ -56,7 +56,7 @@ def class_posteriors(
         for first in range(indptr[row], end, _RUN):
             for at in range(first, min(first + _RUN, end), LANES):
                 add_rows(work, 0, load_until(counts, at, end), rows_at(log_words, indices, at, end))
-            log_sum += _take_out_largest(work)
+            log_sum += float(_take_out_largest(work))
         for k in range(0, width, LANES):
             odds = exp2(at_least(load(work, k), _LOWEST_POWER))
             store(work, k, odds)
@@ -126,7 +126,7 @@ def split_themes(counts: Table, products: Table, words: Table, themes: Table, ou
             used[np.uint64(n_used)] = theme
             n_used += counts[word, theme] > least
         for at in range(n_used):
-            theme = np.uint32(used[at])
+            theme = used[at]
             ratios[at] = ratio = counts[word, theme] / products[word, theme]
             for k in range(0, width, LANES):
                 store(sums, theme * width + k, load(sums, theme * width + k) + ratio * load(words, word * width + k))

@@ -176,9 +176,9 @@ def resample(
         if not _has_weight(running, other + topic_b, mass_b):
             topic_b = b[3]
         if a[4]:
-            topics[u(first + step)], product = topic_a, product * mass_a
+            topics[u(first + step)], product = topic_a, product * float(mass_a)
         if b[4]:
-            topics[u(middle + step)], product = topic_b, product * mass_b
+            topics[u(middle + step)], product = topic_b, product * float(mass_b)
         add(a, topic_a, one)
         add(b, topic_b, one)
         a, b = next_a, next_b

@@ -138,6 +138,12 @@ def _plain(value: object) -> object:
     raise TypeError(f"a {type(value).__name__} cannot be stored as JSON")
 
 
+def is_saved(path: PathLike) -> bool:
+    """Whether a file begins as those of `save` do."""
+    with Path(path).expanduser().open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def load(path: PathLike, kind: str, *, verify: bool = True) -> tuple[dict[str, Any], Arrays]:
     """The JSON and the arrays of a saved file. The arrays are read-only views of the file, mapped into memory.
 

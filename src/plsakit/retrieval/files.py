@@ -11,7 +11,7 @@ from urllib.parse import quote
 from plsakit.corpus.frames import as_text
 from plsakit.corpus.readers import ReadOptions, read, read_table, read_text
 from plsakit.errors import InputError
-from plsakit.storage import _MAGIC, PathLike, atomic_write
+from plsakit.storage import PathLike, atomic_write
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".jsonl"}
 _COLUMNS = [
@@ -93,12 +93,6 @@ def _number(cell: str) -> float:
         return float(cell)
     except ValueError:
         return math.nan
-
-
-def is_run(path: PathLike) -> bool:
-    """Whether a file is anything but a saved index or model."""
-    with Path(path).open("rb") as file:
-        return file.read(len(_MAGIC)) != _MAGIC
 
 
 def read_run(path: PathLike) -> dict[str, dict[str, float]]:

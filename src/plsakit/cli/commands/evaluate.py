@@ -26,16 +26,16 @@ def command(
     """Measure rankers or runs against judgements: MAP, nDCG@10 and precision at nine levels of recall."""
     from plsakit.evaluation.ranking import RECALLS, plot_precision
     from plsakit.retrieval import Index
-    from plsakit.retrieval.files import is_run, read_queries
+    from plsakit.retrieval.files import read_queries
     from plsakit.retrieval.judging import judge_index, judge_runs
-    from plsakit.storage import atomic_write, check_output
+    from plsakit.storage import atomic_write, check_output, is_saved
 
     if plot:
         check_output(plot, [*sources, judgements, *([queries] if queries else [])])
         if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"cannot draw {plot}; end its name with .png, .svg or .pdf")
     texts = None if queries is None else read_queries(queries, reading)
-    if not all(map(is_run, sources)):
+    if any(map(is_saved, sources)):
         if texts is None or len(sources) > 1:
             raise InputError("give one index and its --queries FILE, or else TREC runs")
         results, notes = judge_index(

@@ -14,7 +14,7 @@ SUBJECTS = {
 
 def three_topics(**options):
     """The topics of `reviews`, which come in the order of `SUBJECTS`."""
-    return plsakit.fit(reviews(), 3, text="text", id="id", n_init=4, **options)
+    return plsakit.fit(reviews(), 3, text="text", id="id", **options)
 
 
 def reviews(n_rows=120):

@@ -22,12 +22,12 @@ def run(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     reviews().write_csv("in.csv")
-    assert run("fit in.csv -k 3 -o m --set n_init=4")[0] == 0
+    assert run("fit in.csv -k 3 -o m")[0] == 0
     return run
 
 
 def test_fit_and_report_write_the_same_page(run):
-    assert run("fit in.csv -k 3 --set n_init=4 --report a.html --by subject --date day --title Ours")[0] == 0
+    assert run("fit in.csv -k 3 --report a.html --by subject --date day --title Ours")[0] == 0
     assert run("report m in.csv -o b.html --by subject --date day --title Ours --tables t")[0] == 0
     assert Path("a.html").read_bytes() == Path("b.html").read_bytes()
     assert sorted(path.stem for path in Path("t").iterdir()) == ["documents", "prevalence", "topics", "words"]
@@ -48,7 +48,7 @@ def test_select_and_auto(run):
     status, output, _ = run("select in.csv -k 2,3 -k 6 --seeds 2 --plot k.png")
     assert status == 0 and "Recommended: 3." in output and Path("k.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads(run("select in.csv --json")[1])["n_topics"] == 3
-    _, output, messages = run("fit in.csv -k auto --set n_init=4")
+    _, output, messages = run("fit in.csv -k auto")
     assert "Chose 3 topics" in messages and output == run("topics m")[1]
 
 

@@ -21,7 +21,7 @@ def test_a_small_subject_gets_its_topic_and_keeps_its_name_when_sorted(settings)
 
 
 def test_without_seeds_that_subject_has_no_topic():
-    assert 3 not in PLSA(3, n_init=4).fit(COUNTS).components_.argmax(axis=1) // 20
+    assert 3 not in PLSA(3).fit(COUNTS).components_.argmax(axis=1) // 20
 
 
 def test_steps_are_em_with_the_handicap_and_with_seed_words_barred_from_other_topics():

@@ -79,7 +79,7 @@ def test_acceleration_saves_iterations():
 
 @pytest.mark.parametrize("beta", ["auto", "hofmann", 0.9])
 def test_planted_topics_are_recovered(beta):
-    fit = PLSA(5, beta=beta, n_init=2).fit(COUNTS)
+    fit = PLSA(5, beta=beta).fit(COUNTS)
     distances = np.abs(PHI[:, None] - fit.components_).sum(axis=2) / 2
     planted, found = linear_sum_assignment(distances)
     assert distances[planted, found].max() < 0.12

@@ -83,6 +83,8 @@ class Cluster:
         except TimeoutError:
             raise InputError("the Dask scheduler has no workers; start some with: dask worker ADDRESS") from None
         self.client, self.workers = client, sorted(client.nthreads())
+        if not self.workers:
+            raise WorkerLost
         # Tables go straight to the workers, not through the scheduler, unless the client forbids it.
         self._direct = client.direct_to_workers is not False
         self._hosts = [self.submit(worker, _new_host) for worker in range(len(self))]

@@ -42,12 +42,14 @@ class Checkpoint:
         self.folder, self.every = None if folder is None else Path(folder).expanduser(), every
         self._held: dict[int, Snapshot] = {}  # with no folder, snapshots outlive a worker but not this process
         self._identity: dict[str, Any] = {}
+        self._owns_folder = False
         self._depth, self._saved_at, self._cost = 0, time.monotonic(), 0.0
 
     def __enter__(self) -> Self:
         if self.folder:
             if not self.folder.parent.is_dir() or self.folder.is_file():
                 raise InputError(f"cannot keep checkpoints in {self.folder}; name a new folder in one that exists")
+            self._owns_folder |= not self.folder.exists() or any(self.folder.glob(_FILES))
             self.folder.mkdir(exist_ok=True)
             storage.check_output(self._path(0))
         self._depth += 1
@@ -59,8 +61,9 @@ class Checkpoint:
             if error is None:
                 for path in [*self.folder.glob(_FILES), *self.folder.glob(f".{_FILES}.*.plsakit-part")]:
                     path.unlink(missing_ok=True)
-            with suppress(OSError):  # it holds checkpoints, or files that are not ours
-                self.folder.rmdir()
+            if self._owns_folder:
+                with suppress(OSError):  # it holds checkpoints, or files that are not ours
+                    self.folder.rmdir()
 
     def claim(self, fit: Mapping[str, str], seed: int) -> int:
         """Refuse a checkpoint of another `fit`. Returns the seed to go on with, since `random_state` may be None."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from plsakit.backends.blocks import Tally, Visit
 from plsakit.backends.budget import Disk
-from plsakit.backends.cluster import Cluster, Host, relay
+from plsakit.backends.cluster import Cluster, Future, Host, relay
 from plsakit.backends.disk import DiskBackend
 from plsakit.backends.rows import Rows
 from plsakit.backends.scratch import stack_on_disk
@@ -50,7 +50,8 @@ class DaskBackend:
         self.n_documents, self._tally = self._blocks[-1][1], Tally()
 
     def sweep(self, visit: Visit) -> Tally:
-        cluster, parcels, sums = self._cluster, [], []
+        cluster, sums = self._cluster, []
+        parcels: list[Future] = []
         for worker in range(len(cluster)):  # a worker's children are 2·worker + 2 and + 3; the client's are 0 and 1
             parent = worker // 2 - 1
             parcels.append(
@@ -66,8 +67,8 @@ class DaskBackend:
         return self._tally
 
     def gather(self, name: str) -> np.ndarray:
-        parts = (self._ask(worker, _table, start, name) for start, _, worker in self._blocks)
-        parts = itertools.chain([first := next(parts)], parts)
+        asked = (self._ask(worker, _table, start, name) for start, _, worker in self._blocks)
+        parts = itertools.chain([first := next(asked)], asked)
         fits = Disk().holds(4 * self.n_documents * first[:1].nbytes)
         return np.concatenate(list(parts)) if fits else stack_on_disk(parts, None)
 

@@ -46,7 +46,7 @@ class ScratchFile:
 
     def append(self, data: Any, at: int | None = None) -> None:
         """Write bytes or a C-contiguous array at the end, or from a later place."""
-        rest = memoryview(data.reshape(-1).view(np.uint8) if isinstance(data, np.ndarray) else data)
+        rest = memoryview(data.reshape(-1).view(np.uint8).data if isinstance(data, np.ndarray) else data)
         with self._named():
             self.file.seek(self.size if at is None else at)
             while rest:

@@ -224,7 +224,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             require(agrees and arrays[name].dtype.kind in "fiu", f"{name} has the wrong shape or type")
             setattr(model, name, arrays[name])
         require(sizes["K"] > 0 and sizes["V"] > 0, "it has no topics")
-        vars(model).update({name: meta[name] for name in cls._values}, n_features_in_=sizes["V"])
+        model.__dict__.update({name: meta[name] for name in cls._values}, n_features_in_=sizes["V"])
         model.history_ = [Step(**step) for step in meta["history"]]
         return model
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plsakit.backends.cluster import Cluster, Host, surviving
+from plsakit.backends.cluster import Cluster, Future, Host, surviving
 from plsakit.backends.distributed import ClusterCounts, worker_disk
 from plsakit.corpus.encoder import Encoder
 from plsakit.corpus.readers import ReadOptions, Source, read_chunks
@@ -68,7 +68,8 @@ class Shards:
             ]
             cluster.results([cluster.call(w, _read, run, self._reading) for w, run in enumerate(runs) if run])
             return cluster, None
-        order, busy = [], {}
+        order = []
+        busy: dict[int, Future] = {}
         for worker, chunk in zip(itertools.cycle(range(len(cluster))), self._chunks()):
             if worker in busy:
                 cluster.results([busy[worker]])

@@ -12,7 +12,7 @@ import warnings
 import numpy as np
 
 from benchmarks.corpora import yardstick
-from benchmarks.samplers import THREADS, _in_column_order, token_lists
+from benchmarks.samplers import THREADS, in_column_order, token_lists
 from plsakit.backends.rows import checked_rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.gibbs import Sampler
@@ -48,7 +48,7 @@ def tomotopy(counts, n_topics):
         started = time.perf_counter()
         model.train(TIMED, workers=THREADS)
     seconds = time.perf_counter() - started
-    topics = _in_column_order([model.get_topic_word_dist(z) for z in range(n_topics)], model.used_vocabs)
+    topics = in_column_order([model.get_topic_word_dist(z) for z in range(n_topics)], model.used_vocabs)
     return seconds, np.array([document.get_topic_dist() for document in model.docs]), topics
 
 
@@ -70,7 +70,7 @@ def topica(counts, n_topics):
     return (
         times[BURN_IN + TIMED] - times[BURN_IN],
         model.doc_topic,
-        _in_column_order(model.topic_word, model.vocabulary),
+        in_column_order(model.topic_word, model.vocabulary),
     )
 
 

@@ -18,7 +18,7 @@ def token_lists(counts):
     return [names[np.repeat(counts.indices[row], counts.data[row].astype(int))].tolist() for row in rows]
 
 
-def _in_column_order(topic_word, vocabulary):
+def in_column_order(topic_word, vocabulary):
     return np.asarray(topic_word)[:, np.argsort([int(word) for word in vocabulary])]
 
 
@@ -32,7 +32,7 @@ def tomotopy(counts, n_topics, sweeps=1000):
     with warnings.catch_warnings(action="ignore"):
         model.train(sweeps, workers=THREADS)
     seconds = time.perf_counter() - started
-    return seconds, _in_column_order([model.get_topic_word_dist(z) for z in range(n_topics)], model.used_vocabs)
+    return seconds, in_column_order([model.get_topic_word_dist(z) for z in range(n_topics)], model.used_vocabs)
 
 
 def topica(counts, n_topics, sweeps=1000):
@@ -42,4 +42,4 @@ def topica(counts, n_topics, sweeps=1000):
     model = topica.LDA(n_topics, num_threads=THREADS)
     started = time.perf_counter()
     model.fit(corpus, iters=sweeps, progress=False, keep_theta_draws=False)
-    return time.perf_counter() - started, _in_column_order(model.topic_word, model.vocabulary)
+    return time.perf_counter() - started, in_column_order(model.topic_word, model.vocabulary)

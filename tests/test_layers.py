@@ -5,7 +5,22 @@ from pathlib import Path
 
 import plsakit
 
-LAYERS = ["cli", "report", "pipeline", "retrieval", "evaluation", "models", "inference", "backends", "exports", "corpus", "kernels", "storage", "extras", "errors"]  # fmt: skip
+LAYERS = [
+    "cli",
+    "report",
+    "pipeline",
+    "retrieval",
+    "evaluation",
+    "models",
+    "inference",
+    "backends",
+    "exports",
+    "corpus",
+    "kernels",
+    "storage",
+    "extras",
+    "errors",
+]
 PACKAGE = Path(plsakit.__file__).parent
 
 

@@ -1,4 +1,7 @@
-"""Where EM begins. A start leaves the documents' expected counts in the blocks' table "counts" and returns the words'."""
+"""Where EM begins.
+
+A start leaves the documents' expected counts in the blocks' table "counts", and returns the words'.
+"""
 
 from functools import partial
 

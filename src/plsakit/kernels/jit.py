@@ -56,6 +56,5 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def inline(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` as a part of the kernels that call it."""
-    return cast(
-        Callable[Arguments, Result], numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Callable[Arguments, Result], numba.njit(**options)(function))

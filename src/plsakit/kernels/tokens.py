@@ -44,7 +44,7 @@ def draw_tokens(
             n, word = counts[at], key + np.uint64(indices[at]) * np.uint64(_MOST_DRAWS)
             draws, hits = math.ceil(min(n, _MOST_DRAWS)), 0
             for draw in range(draws):
-                hits += _scramble(word + np.uint64(draw)) >> np.uint64(11) < threshold
+                hits += 1 if _scramble(word + np.uint64(draw)) >> np.uint64(11) < threshold else 0
             if hits == 0 or hits == draws:
                 out[at] = n if hits else 0
             else:

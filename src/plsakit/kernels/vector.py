@@ -17,7 +17,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from plsakit.kernels.tables import LANES
 
-
 INT32 = ir.IntType(32)
 FLOATS, INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(INT32, LANES)
 FUSED = ("contract",)  # a * b + c may round once; nothing is reordered, so sums keep the order written

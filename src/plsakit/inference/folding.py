@@ -31,15 +31,27 @@ def fold_in(
 
     `components` is P(w|z), shape (topics, words); `shares` is P(z), which an empty row gets.
     """
-    n_topics = len(components)
-    rows, words = word_table(rows, components)
+    return fold_table(*word_table(rows, components), shares, betas, threads, prior)
+
+
+def fold_table(
+    rows: Rows,
+    words: np.ndarray,
+    shares: np.ndarray,
+    betas: Betas,
+    threads: Threads,
+    prior: float | np.ndarray,
+    limits: tuple[float, int] = (_TOLERANCE, _MOST_STEPS),
+) -> np.ndarray:
+    """`fold_in` for topics as a table, which is left tempered. `limits` are the tolerance and the most steps."""
+    n_topics = len(shares)
     raise_to(words, betas.words)
     words *= tables.as_row(shares**betas.sizes, n_topics)
     start, priors = tables.as_row(shares, n_topics), tables.as_row(prior, n_topics)
     mixtures = tables.zeros(rows.n_rows, n_topics)
 
     def task(run: slice) -> None:
-        fold_documents(*rows.part(run), words, start, priors, betas.documents, _TOLERANCE, _MOST_STEPS, mixtures[run])
+        fold_documents(*rows.part(run), words, start, priors, betas.documents, *limits, mixtures[run])
 
     threads.map(task, rows.runs(len(start) * _TYPICAL_STEPS))
     return np.ascontiguousarray(mixtures[:, :n_topics])

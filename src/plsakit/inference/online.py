@@ -12,10 +12,9 @@ import numpy as np
 
 from plsakit.backends.rows import Rows, split_table
 from plsakit.backends.threads import Threads
+from plsakit.inference.folding import fold_table
 from plsakit.inference.loop import Betas
 from plsakit.kernels import tables
-from plsakit.kernels.factors import raise_to
-from plsakit.kernels.folding import fold_documents
 from plsakit.kernels.online import blend_topics
 from plsakit.kernels.products import expected_counts
 
@@ -23,7 +22,7 @@ FADING = 5.0
 _BACKGROUND = 0.02  # the unigram model's share in the E step, without which a word could never change its topic
 _FLOOR = 1e-20
 _BATCH_ENTRIES, _WINDOW_ENTRIES = 100_000, 4_000_000
-_TOLERANCE, _MOST_STEPS, _TYPICAL_STEPS = 3e-2, 30, 8  # a step's own noise is far above a closer fold-in's gain
+_TOLERANCE, _MOST_STEPS = 3e-2, 30  # a step's own noise is far above a closer fold-in's gain
 
 
 def windows(rows: Rows) -> list[slice]:
@@ -115,15 +114,6 @@ def expect_aspects(
     batch: Batch, shares: np.ndarray, betas: Betas, prior: float | np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The aspect model's tempered E step: the batch's mixtures, and its words' expected counts."""
-    rows, words, n_topics = batch.rows, tables.as_table(batch.topics.T), len(shares)
-    raise_to(words, betas.words)
-    words *= tables.as_row(shares**betas.sizes, n_topics)
-    start, priors = tables.as_row(shares, n_topics), tables.as_row(prior, n_topics)
-    mixtures = tables.zeros(rows.n_rows, n_topics)
-
-    def task(run: slice) -> None:
-        fold_documents(*rows.part(run), words, start, priors, betas.documents, _TOLERANCE, _MOST_STEPS, mixtures[run])
-
-    batch.threads.map(task, rows.runs(len(start) * _TYPICAL_STEPS))
-    mixtures = mixtures[:, :n_topics]
+    words = tables.as_table(batch.topics.T)
+    mixtures = fold_table(batch.rows, words, shares, betas, batch.threads, prior, (_TOLERANCE, _MOST_STEPS))
     return mixtures, batch.expected_words(mixtures ** np.float32(betas.documents), words)

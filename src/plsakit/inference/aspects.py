@@ -26,7 +26,7 @@ _FLOOR = 1e-10  # of a typical count, added to every expected count: it keeps fl
 
 
 class Update(NamedTuple):
-    """How one side's expected counts become its next factor: `next_factor`'s arguments, then P(z)'s power."""
+    """How one side's counts become its next factor: `next_factor`'s arguments, then P(z)'s power."""
 
     prior: np.ndarray
     momentum: float

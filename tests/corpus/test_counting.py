@@ -129,3 +129,9 @@ def test_only_heavy_tails_are_damped():
     assert not damping.is_heavy_tailed(csr_array(rng.integers(1, 6, (50, 50))))
     assert not damping.is_heavy_tailed(csr_array(rng.poisson(500, (50, 50))))
     assert damping.damp(csr_array([[0, 0.1, 1, 3, 1000, 2**40]])).toarray().tolist() == [[0, 1, 1, 2, 10, 40]]
+
+
+def test_a_tally_leaves_the_tokens_in_order():
+    counts = count(Analyser(), ["cat dog cat hen dog"])
+    assert Tally.of(counts).occurrences == {"cat": 2, "dog": 2, "hen": 1}
+    assert [counts.forms[j] for j in counts.matrix.indices] == ["cat", "dog", "cat", "hen", "dog"]

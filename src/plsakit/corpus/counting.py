@@ -8,7 +8,7 @@ from scipy.sparse import csc_array, csr_array
 
 from plsakit.corpus import phrases
 from plsakit.corpus.analyser import Analyser
-from plsakit.corpus.stream import GAP, Stream, read_forms
+from plsakit.corpus.stream import GAP, read_forms
 
 if TYPE_CHECKING:
     from plsakit.corpus.stream import Documents
@@ -27,12 +27,7 @@ class Counts(NamedTuple):
 
 def count(analyser: Analyser, documents: "Documents", n_jobs: int | None = None) -> Counts:
     """Count texts or token lists, given as a list or a Polars series."""
-    return count_stream(analyser, read_forms(analyser, documents, n_jobs))
-
-
-def count_stream(analyser: Analyser, forms: Stream) -> Counts:
-    """Count forms that have been read already."""
-    (ids, offsets, words), terms = phrases.join(analyser, forms)
+    (ids, offsets, words), terms = phrases.join(analyser, read_forms(analyser, documents, n_jobs))
     places = np.flatnonzero(ids != GAP)
     starts = np.searchsorted(places, offsets).astype(np.int32 if len(places) < 2**31 else np.int64)
     ones = np.ones(len(places), np.int32)

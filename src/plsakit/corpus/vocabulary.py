@@ -38,10 +38,11 @@ class Tally:
         matrix, forms, terms = counts
         columns, distinct = number(terms)
         by_term = regroup(matrix, columns, len(distinct)).tocsc()
+        totals = np.ones(matrix.shape[0]) @ matrix  # `sum` may sort the entries in place, and theirs is the word order
         return cls(
             int(np.count_nonzero(np.diff(matrix.indptr))),
             Counter(dict(zip(distinct, np.diff(by_term.indptr).tolist(), strict=True))),
-            Counter(dict(zip(forms, matrix.sum(axis=0, dtype=np.float64).tolist(), strict=True))),
+            Counter(dict(zip(forms, totals.tolist(), strict=True))),
             dict(itertools.compress(zip(forms, terms, strict=True), map(operator.ne, forms, terms))),
         )
 

@@ -204,3 +204,19 @@ def test_a_name_that_was_asked_for_marks_the_header(save):
     name = "Please tell us about the year in a sentence or two"
     path = save("a.csv", as_csv([[text] for text in [name, *PROSE]]))
     assert read(path, ReadOptions(text=name)).texts.to_list() == PROSE
+
+
+@pytest.mark.parametrize("first", ["Excellent", "Quick response", "很好"])
+@pytest.mark.parametrize("others", [[], ["Good", "Slow", "Bad"]])
+def test_a_short_first_line_of_one_column_is_never_lost_unasked(save, first, others):
+    texts = [first, *others, *(f"{text} in {n}" for n, text in enumerate(PROSE))]
+    path = save("a.csv", as_csv([[text] for text in texts]))
+    with pytest.raises(InputError, match=f'"{first}" could be the name .* --no-header'):
+        read(path)
+    assert read(path, ReadOptions(header=False)).texts.to_list() == texts
+    assert read(path, ReadOptions(header=True)).texts.to_list() == texts[1:]
+
+
+@pytest.mark.parametrize("name", ["Customer Feedback", "Kommentar", "评论", "Q7", "Open_End", "quip", "Why so?"])
+def test_a_lone_column_with_a_plain_name_needs_no_option(save, name):
+    assert read(save("a.csv", as_csv([[text] for text in [name, *PROSE]]))).texts.to_list() == PROSE

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from plsakit.corpus.readers.columns import ID_NAMES, TEXT_NAMES, bare, listing
 from plsakit.corpus.readers.options import Findings, ReadOptions
+from plsakit.errors import InputError
 
 Row = Sequence[str]
 
@@ -25,6 +26,13 @@ _KNOWN_NAMES = TEXT_NAMES | {
     "item",
     "count",
 }
+# The further words of which people make the name of a lone column of text.
+_NAME_WORDS = """answers articles abstracts descriptions messages questions responses sentences tweets titles headline
+    headlines remark remarks note notes post posts story stories summary summaries opinion opinions suggestion
+    suggestions complaint complaints narrative transcript verbatim verbatims paragraph passage speech lyrics news data
+    customer product survey raw full open free clean antwort antworten bemerkung bewertung inhalt kommentar kommentare
+    texte avis commentaire commentaires réponse texto comentario comentarios comentário respuesta resposta testo
+    commento tekst текст отзыв комментарий 文本 内容 评论 正文 本文 コメント"""
 _NUMBER_OR_DATE = re.compile(r"[^\w]{0,3}\d[\d\W]*(T[\d\W]+Z?)?")
 
 
@@ -40,11 +48,13 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     if not filled:
         return Layout(len(rows), False)
     leading = filled[: 1 if options.skip is not None else _MOST_TITLE_ROWS]
-    asked = (*options.text, *(options.pairs or ()), options.id or "", *options.usual_text)
+    asked = (*options.text, *(options.pairs or ()), options.id or "", *options.usual_text, *options.usual_pairs)
     start, score = _first_row(rows, leading, _KNOWN_NAMES | {bare(n) for n in map(str, asked) if not n.isdigit()})
     header = options.header
     if header is None:
         header = score > 0 or (score == 0 and all(map(is_name, filter(None, rows[start]))))
+        if header and score < 1 and _usual_width([rows[index] for index in filled if index >= start]) == 1:
+            _check_lone_name(rows[start][0], [rows[index][0] for index in filled if index > start], found.name)
         found.guesses["header"] = "yes" if header else "no"
     while not header and start > filled[0] and any(rows[start - 1]) and len(rows[start - 1]) >= len(rows[start]):
         start -= 1  # with neither a header nor a gap to set it apart, this may be data with blank cells
@@ -53,6 +63,18 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
         title = listing([" ".join(rows[filled[0]])])
         found.notes["title"] = f'"{title}" was taken as a title above the table; --skip 0 keeps it'
     return Layout(start, header)
+
+
+def _check_lone_name(cell: str, values: list[str], source: str) -> None:
+    """Above one column, being short does not make a name: "Excellent" may be the first of the answers."""
+    is_known = {*cell.casefold().split()} <= _KNOWN_NAMES | {*_NAME_WORDS.split()}
+    is_code_or_prompt = re.search(r"\w_\w|[a-z][A-Z]|[A-Za-z]\d|[?？:：]$", cell)
+    is_alone_in_lower_case = cell.islower() and sum(map(str.islower, values)) * 20 < len(values)
+    if not (is_known or is_code_or_prompt or is_alone_in_lower_case):
+        raise InputError(
+            f'{source} has one column, and the line "{listing([cell])}" could be the name of the column or a'
+            " document; say which with --header or --no-header"
+        )
 
 
 def _first_row(rows: list[list[str]], leading: list[int], names: frozenset[str]) -> tuple[int, float]:
@@ -70,7 +92,8 @@ def _first_row(rows: list[list[str]], leading: list[int], names: frozenset[str])
             # A full row is passed over only for a better header, or as good a one after a gap, before any data.
             after_gap = not any(rows[index - 1])
             named = all(map(is_name, filter(None, row))) or (after_gap and score >= 1)
-            if named and best[1] >= 0 and score > max(best[1] - 0.5 * after_gap, 0):
+            stands_out = len(columns) > 1 or after_gap or score >= 1  # a lone column has short answers too
+            if named and stands_out and best[1] >= 0 and score > max(best[1] - 0.5 * after_gap, 0):
                 best = index, score
             elif score < 0 or best[1] < 0:
                 break

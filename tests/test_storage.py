@@ -95,6 +95,13 @@ def test_an_input_is_not_replaced_under_any_name(saved, tmp_path):
             storage.save(tmp_path / name, "model", {}, {}, inputs=[saved])
 
 
+def test_an_input_is_known_under_the_home_folders_short_name(saved, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(saved.parent))
+    with pytest.raises(InputError, match="is an input"):
+        storage.check_output("~/m", ["~/m"])
+
+
 def test_replacing_keeps_links_permissions_and_open_views(saved, tmp_path):
     _, arrays = storage.load(saved, "model")
     saved.chmod(0o600)

@@ -38,7 +38,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     if given.exists():
         if not given.is_file():
             raise InputError(f"{path} is a {'folder' if given.is_dir() else 'device'}; give a file name for the output")
-        if any(Path(source).exists() and given.samefile(source) for source in inputs):
+        if any(given.samefile(source) for source in (Path(name).expanduser() for name in inputs) if source.exists()):
             raise InputError(f"{path} is an input and would be overwritten; choose another name for the output")
     target = given.resolve()
     if not target.parent.is_dir():

@@ -121,3 +121,56 @@ def test_recommend_offers_the_missing_item_of_a_rows_theme(tmp_path):
     assert topics.transform(frame).height == 60
     with pytest.raises(plsakit.InputError, match='no row "99"'):
         topics.recommend(99)
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_pairs_with_their_columns_swapped_are_read_by_name_or_refused(tmp_path, numbered):
+    pairs = [(user, (user + 3 * j) % 90) for user in range(20) for j in range(25)]
+    pairs = pairs if numbered else [(f"u{user}", f"i{item}") for user, item in pairs]
+    frame, path = pl.DataFrame(pairs, ["user", "item"], orient="row"), tmp_path / "swapped.csv"
+    named = plsakit.fit(frame, 2, max_iter=3)
+    assert named.transform(frame.select("item", "user")).equals(named.transform(frame))
+    assert named.transform(frame.rename({"user": "who"})).height == 20
+
+    frame.write_csv(tmp_path / "plain.csv", include_header=False)
+    frame.select("item", "user").write_csv(path, include_header=False)
+    unnamed = plsakit.fit(tmp_path / "plain.csv", 2, max_iter=3)
+    for topics in (named, unnamed):
+        for use in (topics.transform, topics.updated, lambda source, t=topics: t.export(source, tmp_path / "out.csv")):
+            with pytest.raises(plsakit.InputError, match='--pairs "column_2" "column_1"'):
+                use(path)
+        np.testing.assert_array_equal(topics.mixtures(path, pairs=("2", "1")), topics.mixtures(tmp_path / "plain.csv"))
+
+
+def test_a_renamed_count_is_not_passed_over():
+    frame = pl.DataFrame({"user": ["a", "a", "b"], "item": ["x", "y", "x"], "plays": [5, 1, 2]})
+    topics = plsakit.fit(frame, 1, pairs=("user", "item"), count="plays")
+    assert topics.transform(frame.drop("plays")).height == 2
+    with pytest.raises(plsakit.InputError, match='no column "plays"'):
+        topics.transform(frame.rename({"plays": "n"}))
+
+
+def test_text_without_a_header_is_found_in_another_place(texts, tmp_path):
+    frame = pl.DataFrame({"label": ["cat"] * len(texts), "text": texts})
+    frame.write_csv(tmp_path / "a.csv", include_header=False)
+    frame.select("text", "label").write_csv(tmp_path / "b.csv", include_header=False)
+    topics = plsakit.fit(tmp_path / "a.csv", 2, header=False)
+    np.testing.assert_array_equal(topics.mixtures(tmp_path / "b.csv", header=False), topics.mixtures())
+
+
+def test_a_model_of_text_keeps_every_row_of_short_repeating_answers(topics):
+    words = [*THEMES[0], *THEMES[1]]
+    frame = pl.DataFrame(
+        {
+            "shop": [n % 11 for n in range(48)],
+            "said": [f"a good {word}" for word in words] * 4,
+        }
+    )
+    assert topics.transform(frame).height == 48
+
+
+@pytest.mark.parametrize("n_topics", [1, 2])
+def test_lsa_gives_no_probabilities_to_recommend_by(n_topics):
+    frame = pl.DataFrame({"user": ["a", "a", "b"], "item": ["x", "y", "x"]})
+    with pytest.raises(plsakit.InputError, match="not probabilities"):
+        plsakit.fit(frame, n_topics, model="lsa", pairs=("user", "item")).recommend("b")

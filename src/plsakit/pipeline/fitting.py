@@ -1,6 +1,7 @@
 """`plsakit.fit` and `plsakit.select`: read, count, and fit one number of topics or compare several."""
 
 import dataclasses
+import difflib
 import numbers
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
@@ -70,7 +71,7 @@ def select(
     return select_corpus(estimator, source, encoder, corpus, n_topics, n_seeds, progress)
 
 
-def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
+def make_estimator(model: str, n_topics: int, /, **parameters: Any) -> Any:
     """The unfitted estimator that `--model` names."""
     if model.lower() not in models.MODELS:
         raise InputError(f'there is no model "{model}"; the models are {", ".join(models.MODELS)}')
@@ -79,10 +80,13 @@ def make_estimator(model: str, n_topics: int, **parameters: Any) -> Any:
     estimator = getattr(models, models.MODELS[model.lower()])(n_topics)
     known = estimator.get_params(deep=False)
     for name in sorted(parameters.keys() - known.keys()):
-        fields = [
+        options = [
             field.name for group in (ReadOptions, TextOptions) for field in dataclasses.fields(group) if field.init
         ]
-        raise InputError(f'{model} has no option "{name}"; its options are {", ".join([*fields, *known])}')
+        near = "".join(
+            f' (is "{match}" meant?)' for match in difflib.get_close_matches(name, set(options) - {name}, 1, 0.65)
+        )
+        raise InputError(f'{model} has no option "{name}"{near}; its own parameters are {", ".join(known)}')
     return estimator.set_params(**parameters)
 
 

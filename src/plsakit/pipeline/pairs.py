@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,7 +14,11 @@ from plsakit.storage import Arrays, require
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from plsakit.corpus.encoder import Encoder
+    from plsakit.corpus.readers import Source
+
 _BLOCK = 1 << 22  # scores held at once
+_CLEAR_LEAD = 0.1  # of the pairs; users and items that are both numbered share some names by chance
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +44,34 @@ class Pairs:
         except KeyError as error:
             examples = ", ".join(self.ids[:3])
             raise InputError(f'the model has no row "{error.args[0]}"; its rows are {examples} and so on') from None
+
+    def check_order(self, source: "Source", encoder: "Encoder") -> None:
+        """Refuse further pairs whose two columns suit the fitted rows and items better the other way round."""
+        from plsakit.corpus.readers.columns import bare, is_unnamed
+
+        if not source.pairs or source.counts is None or not source.counts.nnz:
+            return
+        keys = source.pairs[:2]
+        per_row, per_item = np.diff(source.counts.indptr), np.bincount(source.counts.indices)
+
+        def share(names: Iterable[str], sizes: np.ndarray, known: Container[str]) -> float:
+            return float(sum(n for name, n in zip(names, sizes, strict=False) if name in known) / sizes.sum())
+
+        def fit(rows: Container[str], items: Container[str]) -> float:
+            return (share(source.ids, per_row, rows) + share(source.words or (), per_item, items)) / 2
+
+        rows, items = self._positions, encoder.vocabulary.columns
+        given, swapped = fit(rows, items), fit(items, rows)
+        # Names that the user gave, or that the fit had, are trusted unless nothing at all is known under them.
+        is_guess = "pairs" in source.guesses and any(
+            is_unnamed(name) or bare(name) != bare(usual) for name, usual in zip(keys, encoder.pairs, strict=False)
+        )
+        if swapped > given + _CLEAR_LEAD and (is_guess or not given):
+            count = "".join(f' --count "{name}"' for name in source.pairs[2:])
+            raise InputError(
+                f'{source.name} seems to have its items in "{keys[0]}" and its rows in "{keys[1]}"; name the rows'
+                f' first, as in --pairs "{keys[1]}" "{keys[0]}"{count}'
+            )
 
     def seen(self, position: int) -> np.ndarray:
         return self.items[self.starts[position] : self.starts[position + 1]]

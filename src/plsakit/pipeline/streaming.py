@@ -166,7 +166,7 @@ def export(
                 if progress:
                     progress(n_rows)
 
-    parts = tables(read_chunks(source, topics.read_options(reading), size))
+    parts = tables(topics.read_chunks(source, reading, size))
     ahead = list(itertools.islice(parts, 2))
     written = write_table(ahead[0] if len(ahead) == 1 else itertools.chain(ahead, parts), path, raw=raw)
     return Summary.of(seen[0], n_rows, topics.encoder, reasons), written

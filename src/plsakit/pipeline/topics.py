@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -158,17 +159,33 @@ class Topics:
             return [] if self.source is None else list(self.source.notes)
         return self.encoder.notes(self.source, self.corpus)
 
-    def read_options(self, options: "ReadOptions") -> "ReadOptions":
-        """`options`, with the columns that were fitted as the default."""
+    def read(self, source: Any, reading: "ReadOptions") -> "Source":
+        """Read further input, by default from the columns that were fitted."""
+        from plsakit.corpus.readers import read
+
+        return self._checked(read(source, self._as_fitted(reading)))
+
+    def read_chunks(self, source: Any, reading: "ReadOptions", chunk_bytes: int) -> "Iterator[Source]":
+        """`read`, a part at a time."""
+        from plsakit.corpus.readers import read_chunks
+
+        chunks = read_chunks(source, self._as_fitted(reading), chunk_bytes)
+        yield from map(self._checked, itertools.islice(chunks, 1))
+        yield from chunks
+
+    def _checked(self, source: "Source") -> "Source":
+        if self.pairs:
+            self.pairs.check_order(source, self.encoder)
+        return source
+
+    def _as_fitted(self, options: "ReadOptions") -> "ReadOptions":
         return dataclasses.replace(options, usual_text=self.encoder.text_columns, usual_pairs=self.encoder.pairs)
 
     def encode(self, source: Any = None, **options: Any) -> "tuple[Source, Corpus]":
         """Read and count `source`, with `ReadOptions` as keywords. None stands for the input that was just fitted."""
-        from plsakit.corpus.readers import read
-
         reading = _reading(options)
         if source is not None:
-            source = read(source, self.read_options(reading))
+            source = self.read(source, reading)
             return source, self.encoder.encode(source)
         if self.source is None or self.corpus is None:
             raise InputError("a saved model holds no documents, nor does a streamed one; pass the ones that you want")
@@ -237,7 +254,7 @@ class Topics:
 
     def require_probabilities(self, purpose: str) -> None:
         """Refuse topics that are directions, as LSA's are."""
-        if self.components.min() < 0:
+        if self.state.name == "LSA":
             raise InputError(f"{self.state.name}'s topics are not probabilities; to {purpose}, fit another --model")
 
     def recommend(self, row: object = None, top: int = 10, *, items: Iterable[object] = ()) -> list[Recommendation]:
@@ -262,6 +279,7 @@ class Topics:
         return {self.pairs.ids[position]: items for position, items in zip(positions, found, strict=True)}
 
     def _recommendations(self, mixtures: np.ndarray, seen: list[np.ndarray], top: int) -> list[list[Recommendation]]:
+        self.require_probabilities("recommend items")
         return [
             [Recommendation(self.vocabulary[j], p) for j, p in zip(columns.tolist(), scores.tolist(), strict=True)]
             for columns, scores in top_unseen(mixtures, self.components, seen, top)

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from plsakit.backends.budget import Disk
 from plsakit.backends.disk import DiskCounts
 from plsakit.backends.scratch import stack_on_disk
-from plsakit.corpus.readers import ReadOptions, read_chunks
+from plsakit.corpus.readers import ReadOptions
 from plsakit.errors import InputError
 from plsakit.pipeline.drafts import Drafts
 from plsakit.pipeline.pairs import Pairs
@@ -36,7 +36,7 @@ def update(
     if new_words is not None and new_words < 0:
         raise InputError(f"new_words is the most words to add, and must be 0 or more, not {new_words}")
     drafts, ids = Drafts(topics.encoder, disk, n_jobs), []
-    for chunk in read_chunks(source, topics.read_options(reading), chunk_size(disk)):
+    for chunk in topics.read_chunks(source, reading, chunk_size(disk)):
         drafts.add(chunk)
         ids += chunk.ids.to_list() if topics.pairs else []
     if topics.pairs and not chunk.pairs:

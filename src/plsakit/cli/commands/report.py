@@ -23,7 +23,6 @@ def command(
     quiet: Quiet = False,
 ) -> None:
     """Write one HTML page that shows a model's topics in the input."""
-    from plsakit.corpus.readers import read
     from plsakit.pipeline.topics import load
     from plsakit.report.page import Report
     from plsakit.storage import check_output
@@ -31,7 +30,7 @@ def command(
     check_output(output, [model, input])
     topics = load(model)
     with stage(f"Reading {input}", quiet or input == "-"):
-        source = read(input, topics.read_options(reading))
+        source = topics.read(input, reading)
     with stage(f"Writing {output}", quiet):
         report = Report(topics, source, title=title, stability=stability, **grouping)
         if tables:

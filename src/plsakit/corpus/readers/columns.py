@@ -66,6 +66,22 @@ def text_of(rows: pl.DataFrame, name: str) -> pl.Series:
     return rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
 
 
+def is_unnamed(name: str) -> bool:
+    """Whether a column is known by its place alone, so that in another file the same name may hold anything."""
+    return re.fullmatch(r"(column_)?[0-9]+", name) is not None
+
+
+def find_usual_text(rows: pl.DataFrame, names: Sequence[str], source: str) -> tuple[str, ...]:
+    """The columns that held the text in an earlier input, or none if this one lacks them or has it elsewhere."""
+    try:
+        text = tuple(find_text(rows, name, source) for name in names)
+    except InputError:
+        return ()
+    if text and all(map(is_unnamed, text)) and not any(_prose_bytes(rows[name]) for name in text):
+        return () if any(map(_prose_bytes, rows)) else text
+    return text
+
+
 def guess_text(rows: pl.DataFrame, source: str) -> tuple[str, ...]:
     """The column that clearly holds the documents, judged by how much distinct prose each holds."""
     names = {bare(name): name for name in rows.columns}

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +9,20 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from plsakit.corpus.frames import JSON, TOKENS, as_text, concat
-from plsakit.corpus.readers.columns import bare, find_column, find_text, guess_id, guess_text, listing, text_of
+from plsakit.corpus.readers.columns import (
+    find_column,
+    find_text,
+    find_usual_text,
+    guess_id,
+    guess_text,
+    listing,
+    text_of,
+)
 from plsakit.corpus.readers.folder import read_folder, read_shards
 from plsakit.corpus.readers.limits import MB
 from plsakit.corpus.readers.objects import read_object
 from plsakit.corpus.readers.options import Findings, ReadOptions
-from plsakit.corpus.readers.pairs import as_keys, guess_pairs, sum_pairs
+from plsakit.corpus.readers.pairs import as_keys, find_usual_pairs, guess_pairs, sum_pairs
 from plsakit.corpus.readers.source import Source
 from plsakit.corpus.readers.stream import STANDARD_INPUT
 from plsakit.errors import InputError
@@ -100,32 +107,24 @@ def _find_roles(rows: Any, options: ReadOptions, found: Findings) -> _Roles:
         if options.text or options.id or options.pairs:
             raise InputError(f"{found.name} is a matrix of counts, so it has no columns for --text, --id or --pairs")
         return _Roles()
-
-    def named(*wanted: str | None) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(find_column(rows.columns, name, found.name) for name in wanted if name is not None))
-
     if options.pairs:
-        pairs = named(*options.pairs, options.count)
-        if len(pairs) < 2 + (options.count is not None):
+        wanted = [name for name in (*options.pairs, options.count) if name is not None]
+        pairs = tuple(find_column(rows.columns, name, found.name) for name in wanted)
+        if len(set(pairs)) < len(pairs):
             raise InputError("--pairs and --count must name different columns")
         return _Roles(id=pairs[0], pairs=pairs)
     text = tuple(dict.fromkeys(find_text(rows, name, found.name) for name in options.text))
     if not text:
-        present = {*map(bare, rows.columns)}
-        if options.usual_pairs and {*map(bare, options.usual_pairs[:2])} <= present:
-            pairs = named(*(name for name in options.usual_pairs if bare(name) in present))
-            return _Roles(id=pairs[0], pairs=pairs)
-        with suppress(InputError):
-            text = tuple(find_text(rows, name, found.name) for name in options.usual_text)
-        text = text or tuple(found.text)
-        if not text and (pairs := guess_pairs(rows)):
+        text = find_usual_text(rows, options.usual_text, found.name) or tuple(found.text)
+        pairs = find_usual_pairs(rows, options.usual_pairs, found.name)
+        if pairs or not (text or options.usual_text) and (pairs := guess_pairs(rows)):
             found.guesses |= {"pairs": " ".join(pairs[:2])} | ({"count": pairs[2]} if pairs[2:] else {})
             return _Roles(id=pairs[0], pairs=pairs)
         text = text or guess_text(rows, found.name)
         if rows.width > 1:
             found.guesses["text"] = listing(name for name in text if text_of(rows, name).dtype != pl.Null)
     if options.id is not None:
-        return _Roles(text, named(options.id)[0])
+        return _Roles(text, find_column(rows.columns, options.id, found.name))
     if found.id is None and (guess := guess_id(rows, taken=text)) is not None:
         found.id = found.guesses["id"] = guess
     return _Roles(text, found.id)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from plsakit.corpus.frames import as_text
-from plsakit.corpus.readers.columns import TEXT_NAMES, bare, listing
+from plsakit.corpus.readers.columns import TEXT_NAMES, bare, find_column, listing
 from plsakit.corpus.readers.options import Findings
 from plsakit.errors import InputError
 
@@ -16,6 +17,20 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _FEWEST_KEYS = 10  # fewer are labels, such as "positive" and "negative"
+
+
+def find_usual_pairs(rows: pl.DataFrame, names: Sequence[str], source: str) -> tuple[str, ...]:
+    """The columns that held the pairs in an earlier input, or none if this one lacks either key."""
+    present = {*map(bare, rows.columns)}
+    if not names or not {*map(bare, names[:2])} <= present:
+        return ()
+    columns = tuple(find_column(rows.columns, name, source) for name in names if bare(name) in present)
+    if len(columns) < len(names) and rows.width > 2:
+        raise InputError(
+            f'{source} has no column "{listing(names[2:])}", which held the fitted counts; give --pairs ROW ITEM,'
+            f" and --count COLUMN if one of {listing(rows.columns)} holds them"
+        )
+    return columns
 
 
 def guess_pairs(rows: pl.DataFrame) -> tuple[str, ...]:

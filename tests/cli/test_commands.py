@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -62,6 +63,16 @@ def test_options_reach_the_library(run):
     assert sorted(output.split("%")[1].replace(",", "").split()) == ["bond", "or", "stock"]
 
 
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_reader_that_leaves_early_stops_no_work(run, stream):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w", buffering=1) as closed, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, stream, closed)
+        assert run("fit", "reviews.csv", "-k", "2", "-o", "new", "--report", "page.html")[0] == 0
+    assert Path("new").exists() and Path("page.html").exists()
+
+
 def test_recommend(run):
     Path("plays.csv").write_text("user,band\nann,abba\nann,blur\nbob,abba\nbob,blur\nbob,cure\n")
     assert run("fit", "plays.csv", "--pairs", "user", "band", "-k", "1", "-o", "p")[0] == 0
@@ -78,6 +89,8 @@ def test_recommend(run):
         ("fit reviews.csv --text id -o m", "no usable words"),
         ("fit reviews.csv -k 0 -o m", "at least 1"),
         ("fit reviews.csv --set beta=7 -o m", "beta"),
+        ("fit reviews.csv --set n_topics=3 -o m", "n_components"),
+        ("fit reviews.csv --set model=3 -o m", 'no option "model"'),
         ("fit reviews.csv --stop-words missing.txt -o m", "missing.txt"),
         ("fit reviews.csv -o ./reviews.csv", "is an input"),
         ("fit reviews.csv --stop-words stop.txt -o stop.txt", "is an input"),

@@ -21,7 +21,7 @@ import typer
 import plsakit
 from plsakit.cli import commands
 from plsakit.cli.groups import expand
-from plsakit.cli.output import say
+from plsakit.cli.output import say, write
 
 _SECONDS_TO_UNWIND = 2
 
@@ -59,9 +59,7 @@ def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with _stopping_on_signals():
                 command(**arguments)
-            sys.stdout.flush()
-        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            write("", sys.stdout, flush=True)
         except (ValueError, OSError, MemoryError) as error:  # scikit-learn reports bad parameters as ValueError too
             if os.environ.get("PLSAKIT_TRACEBACK"):
                 raise

@@ -1,5 +1,6 @@
 """The options that choose a model and its report, which several commands share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Option
@@ -19,18 +20,21 @@ def _modelling(
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
-) -> dict[str, Any]:
+) -> Callable[[int], Any]:
     import ast
 
-    parameters: dict[str, Any] = {"model": model, "random_state": seed} | ({"n_jobs": jobs} if jobs else {})
+    from plsakit.pipeline.fitting import make_estimator
+
+    seeds: dict[str, list[str]] = {}
+    for name, words in _named("--seed-words", "NAME=WORDS, such as Sport=goal,match", seed_words):
+        seeds.setdefault(name, []).append(words)
+    parameters: dict[str, Any] = {"random_state": seed} | ({"n_jobs": jobs} if jobs else {})
     for name, value in _named("--set", "NAME=VALUE, such as beta=0.8", settings):
         try:
             parameters[name.replace("-", "_")] = ast.literal_eval(value.capitalize())
         except (ValueError, SyntaxError):
             parameters[name.replace("-", "_")] = value
-    for name, words in _named("--seed-words", "NAME=WORDS, such as Sport=goal,match", seed_words):
-        parameters.setdefault("seed_words", {}).setdefault(name, []).append(words)
-    return parameters
+    return lambda n_topics: make_estimator(model, n_topics, **parameters | ({"seed_words": seeds} if seeds else {}))
 
 
 def _named(option: str, form: str, values: list[str] | None) -> list[tuple[str, str]]:
@@ -54,6 +58,6 @@ def _grouping(
     return {name: value for name, value in locals().items() if value}
 
 
-Modelling = Annotated[dict[str, Any], Group(_modelling)]  # the arguments of `make_estimator`
+Modelling = Annotated[Callable[[int], Any], Group(_modelling)]  # makes the estimator for a number of topics
 Grouping = Annotated[dict[str, Any], Group(_grouping)]  # those of `Report` that were given
 Title = Annotated[str | None, Option(metavar="TEXT", help="The report's heading.")]

@@ -20,7 +20,7 @@ Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Threads.  [default: all cores]")]
 
 
-def _reading(
+def read_options(
     text: Annotated[list[str] | None, Option(metavar="COLUMN", help="The text column. Repeat to join several.")] = None,
     id: Annotated[str | None, Option(metavar="COLUMN", help="The column of document ids.")] = None,
     pairs: Annotated[
@@ -46,6 +46,7 @@ Language = Annotated[str | None, Option(metavar="CODE", help="Such as de or en,f
 StopWords = Annotated[
     list[str] | None, Option(metavar="WORDS|FILE", help="More words to ignore: a,b,c or a file of them.")
 ]
+KeepWords = Annotated[list[str] | None, Option(metavar="WORDS|FILE", help="Stop words to count after all.")]
 
 
 def listed_words(given: list[str] | None) -> list[str | Path]:
@@ -61,7 +62,7 @@ def listed_words(given: list[str] | None) -> list[str | Path]:
 def _wording(
     language: Language = None,
     stop_words: StopWords = None,
-    keep_words: Annotated[list[str] | None, Option(metavar="WORDS|FILE", help="Stop words to count after all.")] = None,
+    keep_words: KeepWords = None,
     stem: Annotated[bool, Option("--stem", help="Count the forms of a word as one.")] = False,
     numbers: Annotated[bool, Option("--numbers", help="Count numbers as words.")] = False,
     phrases: Annotated[bool, Option("--phrases", help='Count pairs such as "new york" as one word.')] = False,
@@ -77,5 +78,5 @@ def _wording(
     return TextOptions(**given)
 
 
-Reading = Annotated["ReadOptions", Group(_reading)]
+Reading = Annotated["ReadOptions", Group(read_options)]
 Wording = Annotated["TextOptions", Group(_wording)]

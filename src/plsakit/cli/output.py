@@ -1,10 +1,11 @@
 """Printing. Results go to standard output and all else to standard error, and users' text stays mere text."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics
@@ -18,19 +19,27 @@ def safe(text: object) -> str:
     return _UNSAFE.sub(lambda match: " " if match[0] in "\t\r\n" else ascii(match[0])[1:-1], str(text))
 
 
+def write(text: str, stream: TextIO, flush: bool = False) -> None:
+    """When a reader such as `head` has all that it wants, the rest is discarded and the work goes on."""
+    try:
+        print(text, end="", file=stream, flush=flush)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def show(line: object) -> None:
     """Print one line of the result."""
-    print(safe(line))
+    write(f"{safe(line)}\n", sys.stdout)
 
 
 def show_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=(sys.stdout.encoding or "").lower() != "utf-8")
-    print(_UNSAFE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text))
+    write(_UNSAFE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text + "\n"), sys.stdout)
 
 
 def say(line: object) -> None:
     """Print one line that is not part of the result."""
-    print(safe(line), file=sys.stderr)
+    write(f"{safe(line)}\n", sys.stderr)
 
 
 def say_guesses(name: str, n_rows: int, guesses: Mapping[str, str], notes: Iterable[str] = ()) -> None:

@@ -181,10 +181,10 @@ def selection(found: "Selection") -> "Figure":
 
 def check_output(path: storage.PathLike, inputs: Iterable[storage.PathLike] = ()) -> None:
     """Refuse what `save` would refuse, a missing Matplotlib included. Call it before long work."""
-    need("plot", "matplotlib")
     storage.check_output(path, inputs)
     if Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"cannot tell a format from the name {path}; end it with one of {', '.join(_FORMATS)}")
+    need("plot", "matplotlib")
 
 
 def save(figure: "Figure", path: storage.PathLike, inputs: Iterable[storage.PathLike] = ()) -> None:

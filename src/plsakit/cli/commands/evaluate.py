@@ -25,15 +25,14 @@ def command(
 ) -> None:
     """Measure rankers or runs against judgements: MAP, nDCG@10 and precision at nine levels of recall."""
     from plsakit.evaluation.ranking import RECALLS, plot_precision
+    from plsakit.report import plots
     from plsakit.retrieval import Index
     from plsakit.retrieval.files import read_queries
     from plsakit.retrieval.judging import judge_index, judge_runs
-    from plsakit.storage import atomic_write, check_output, is_saved
+    from plsakit.storage import is_saved
 
     if plot:
-        check_output(plot, [*sources, judgements, *([queries] if queries else [])])
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"cannot draw {plot}; end its name with .png, .svg or .pdf")
+        plots.check_output(plot, [*sources, judgements, *([queries] if queries else [])])
     texts = None if queries is None else read_queries(queries, reading)
     if any(map(is_saved, sources)):
         if texts is None or len(sources) > 1:
@@ -58,5 +57,4 @@ def command(
             precision = " ".join(f"{value:.3f}" for value in (*each.precision, each.mean_precision))
             show(f"{name:<{width}}  {each.n_queries:>7}  {each.map:.4f}   {each.ndcg:.4f}  {precision}")
     if plot:
-        with atomic_write(plot) as scratch:
-            plot_precision(results).savefig(scratch, format=plot.suffix[1:].lower(), dpi=150)
+        plots.save(plot_precision(results), plot)

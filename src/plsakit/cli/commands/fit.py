@@ -33,7 +33,6 @@ def command(
     quiet: Quiet = False,
 ) -> None:
     """Find the topics of a file or folder, print them and save the model."""
-    from plsakit.pipeline.fitting import make_estimator
     from plsakit.pipeline.streaming import Stream, read_or_stream
 
     started, is_auto = time.perf_counter(), n_topics.lower() == "auto"
@@ -42,7 +41,7 @@ def command(
     if (grouping or title) and not report:
         raise InputError("--by, --date and --title shape the report; add --report PAGE")
     _check_outputs(output, report, [Path(input), *wording.paths])
-    estimator = make_estimator(n_topics=1 if is_auto else int(n_topics), **modelling)
+    estimator = modelling(1 if is_auto else int(n_topics))
     with placement.of(estimator) as arguments:
         with stage(f"Reading {input}", quiet or input == "-"):
             source = read_or_stream(input, reading, estimator)
@@ -81,7 +80,7 @@ def _fit_whole(
     from plsakit.pipeline.fitting import fit_corpus, select_corpus
 
     with stage("Counting words", quiet):
-        encoder, corpus = Encoder.learn(source, wording, getattr(estimator, "n_jobs", None))
+        encoder, corpus = Encoder.learn(source, wording, estimator.n_jobs)
     if not quiet:
         say_guesses(source.name, len(source), encoder.guesses(source), encoder.notes(source, corpus))
     prepared, selection = (estimator, source, encoder, corpus), None

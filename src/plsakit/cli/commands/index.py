@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from plsakit.cli.options import Jobs, Language, Quiet, Reading, Seed, StopWords, listed_words
+from plsakit.cli.options import Jobs, KeepWords, Language, Quiet, Reading, Seed, StopWords, listed_words
 from plsakit.cli.output import say, say_guesses
 from plsakit.cli.progress import stage
 from plsakit.errors import InputError
@@ -25,7 +25,7 @@ def command(
     model: Annotated[str | None, Option(metavar="NAME", help="A further model, for the likelihood ranker.")] = None,
     language: Language = None,
     stop_words: StopWords = None,
-    keep_words: Annotated[list[str] | None, Option(metavar="WORDS|FILE", help="Stop words to count after all.")] = None,
+    keep_words: KeepWords = None,
     stem: Annotated[bool, Option("--stem/--no-stem", help="Count the forms of a word as one.")] = True,
     numbers: Annotated[bool, Option("--numbers/--no-numbers", help="Count numbers as words.")] = True,
     seed: Seed = 0,

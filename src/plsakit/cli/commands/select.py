@@ -28,19 +28,19 @@ def command(
     """Compare numbers of topics, and recommend one."""
     from plsakit.corpus.encoder import Encoder
     from plsakit.corpus.readers import read
-    from plsakit.pipeline.fitting import make_estimator, select_corpus
+    from plsakit.pipeline.fitting import select_corpus
     from plsakit.report import plots
 
     listed = " ".join(n_topics or ()).replace(",", " ").split()
     if n_topics and not (listed and all(map(str.isdecimal, listed))):
         raise InputError(f'-k takes whole numbers, such as 10,20,40, not "{",".join(n_topics)}"')
     with stage(f"Reading {input}", quiet or input == "-"):
-        estimator = make_estimator(n_topics=1, **modelling)
+        estimator = modelling(1)
         source = read(input, reading)
     if plot:
         plots.check_output(plot, [*source.paths, *wording.paths])
     with stage("Counting words", quiet):
-        encoder, corpus = Encoder.learn(source, wording, modelling.get("n_jobs"))
+        encoder, corpus = Encoder.learn(source, wording, estimator.n_jobs)
     if not quiet:
         say_guesses(source.name, len(source), encoder.guesses(source), encoder.notes(source, corpus))
     with stage("Comparing numbers of topics", quiet) as update:

@@ -26,14 +26,14 @@ def csv_rows(path):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("chunked", [False, True])
 def test_every_row_comes_back_with_its_topics(tmp_path, suffix, chunked):
-    table = topic_table(ROWS, SHARES, [None, "empty", None], ["food", "drink"], first=1)
+    table = topic_table(ROWS, SHARES, [None, "empty", None], ["food", "drink"])
     assert write_table(table.iter_slices(1) if chunked else table, tmp_path / f"out{suffix}") == 3
     rows = read_table(tmp_path / f"out{suffix}")
-    assert rows.columns == ["", "text", "topic_1", "topic_2", "main_topic", "main_topic_label", "not_modelled"]
+    assert rows.columns == ["", "text", "topic_0", "topic_1", "main_topic", "main_topic_label", "not_modelled"]
     assert rows.cast(pl.String).rows() == [
-        (*ROWS.row(0), "0.25", "0.75", "2", "drink", None),
+        (*ROWS.row(0), "0.25", "0.75", "1", "drink", None),
         (*ROWS.row(1), None, None, None, None, "empty"),
-        (*ROWS.row(2), "0.9", "0.1", "1", "food", None),
+        (*ROWS.row(2), "0.9", "0.1", "0", "food", None),
     ]
     assert [path.name for path in tmp_path.iterdir()] == [f"out{suffix}"]
 

@@ -34,17 +34,16 @@ def topic_table(
     shares: np.ndarray,
     reasons: Sequence[str | None] | pl.Series | None = None,
     labels: Sequence[str] | None = None,
-    first: int = 0,
 ) -> pl.DataFrame:
-    """`rows` with their (rows, topics) `shares`, left blank where there is a reason. Topics count from `first`."""
+    """`rows` with their (rows, topics) `shares`, left blank where there is a reason."""
     reason = pl.Series(reasons, dtype=pl.String) if reasons is not None else pl.Series(dtype=pl.String).clear(len(rows))
     blank = reason.is_not_null().arg_true()
     main = pl.Series(shares.argmax(axis=1)).scatter(blank, None)
     added = {
         f"topic_{number}": pl.Series(column).cast(pl.Float64).round(6).scatter(blank, None)
-        for number, column in enumerate(np.ascontiguousarray(shares.T), first)
+        for number, column in enumerate(np.ascontiguousarray(shares.T))
     }
-    added["main_topic"] = main + first
+    added["main_topic"] = main
     if labels is not None:
         added["main_topic_label"] = pl.Series(labels, dtype=pl.String).gather(main)
     added["not_modelled"] = reason

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from plsakit import LDA, PLSA, Checkpoint, Disk, InputError
+from plsakit import LDA, PLSA, Checkpoint, Disk, InputError, MixtureOfUnigrams, storage
 from plsakit.inference.aspects import Aspects
 
 resource = pytest.importorskip("resource")
@@ -111,3 +111,23 @@ def test_a_finished_fit_is_kept_until_its_block_ends_well(counts, tmp_path, iter
 def test_a_sampler_refuses_a_checkpoint(counts, tmp_path):
     with pytest.raises(InputError, match="cannot be resumed"):
         LDA(2, method="gibbs").fit(counts, checkpoint=tmp_path)
+
+
+@pytest.mark.parametrize("model", [PLSA(9, beta="hofmann", max_iter=20), MixtureOfUnigrams(9, init="random")], ids=str)
+def test_a_forged_checkpoint_is_refused_or_harmless(model, counts, tmp_path):
+    counts, refused = counts[:200], set()
+    with pytest.raises(OSError), Checkpoint(tmp_path, every=0) as checkpoint:
+        expected = model.fit(counts, checkpoint=checkpoint).doc_topic_
+        raise OSError
+    meta, arrays = storage.load(path := max(tmp_path.iterdir()), "checkpoint")
+    forgeries = {name: (meta, arrays | {name: array[..., :-1]}) for name, array in arrays.items() if array.ndim}
+    forgeries["n_topics"] = meta | {"numbers": meta["numbers"] | {"n_topics": 1}}, arrays
+    for name, forged in forgeries.items():
+        tmp_path.mkdir(exist_ok=True)
+        storage.save(path, "checkpoint", *forged)
+        try:
+            np.testing.assert_array_equal(model.fit(counts, checkpoint=tmp_path).doc_topic_, expected)
+        except InputError as error:
+            assert "this fit's shapes" in str(error)
+            refused.add(name)
+    assert refused >= {"n_topics", "equations/counts", "tables/counts"} | (forgeries.keys() & {"equations/kept"})

@@ -6,9 +6,9 @@ journal; where that ends, the arrays are put back and the equations take over.
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -94,7 +94,7 @@ class Checkpoint:
             return Snapshot([(str(name), result) for name, result in meta["journal"]], {**meta["numbers"]}, arrays)
 
     def save(self, run: int, journal: list[Any], equations: Any, backend: Backend) -> None:
-        started, state = time.monotonic(), dict(_state(equations))
+        started, state = time.monotonic(), _state(equations)
         arrays = {name: np.array(value) for name, value in state.items() if isinstance(value, np.ndarray | np.generic)}
         numbers = {name: value for name, value in state.items() if name not in arrays}
         tables = {name: backend.gather(name) for name in _table_shapes(backend)}
@@ -127,7 +127,7 @@ class Journalled:
         if self._earlier and len(self._journal) < len(self._earlier.journal):
             noted, result = self._earlier.journal[len(self._journal)]
             require(noted == name, "the checkpoint does not follow this fit's schedule; delete it and fit again")
-            if name == "hold_out":  # the tokens are drawn again, not saved
+            if name in ("hold_out", "keep"):  # the tokens are drawn again, and room is made for the kept state
                 method(*arguments)
             result = Check(*result) if name == "check" else result
         else:
@@ -152,31 +152,25 @@ class Journalled:
     def _restore(self) -> None:
         assert self._earlier is not None
         (_, numbers, arrays), self._earlier = self._earlier, None
-        copies = {name: aligned(a) if a.ndim else a[()] for name, a in storage.unnest("equations", arrays).items()}
-        for name, value in (numbers | copies).items():
-            *path, key = name.split(".")
-            owner = self._equations
-            for part in path:
-                owner = vars(owner)[part]
-            require(_agree(vars(owner).get(key), value), _MISSHAPEN)
-            vars(owner)[key] = value
-        widths = _table_shapes(self._backend)
-        for name, table in storage.unnest("tables", arrays).items():
-            require(table.shape == (self._backend.n_documents, *widths.get(name, table.shape[1:])), _MISSHAPEN)
-            self._backend.deal(name, table)
+        # Kernels trust sizes, so the file may only replace what the equations have made by now, like with like.
+        saved = numbers | storage.unnest("equations", arrays)
+        for name, present in _state(self._equations).items():
+            value = saved.get(name, present)
+            require(np.shape(value) == np.shape(present), _MISSHAPEN)
+            require(not isinstance(present, Integral) or value == present, _MISSHAPEN)
+            if isinstance(value, np.ndarray):
+                value = aligned(value) if value.ndim else value[()]
+            setattr(self._equations, name, value)
+        tables = storage.unnest("tables", arrays)
+        for name, row in _table_shapes(self._backend).items():
+            if name in tables:
+                require(tables[name].shape == (self._backend.n_documents, *row), _MISSHAPEN)
+                self._backend.deal(name, tables[name])
 
 
-def _agree(present: Any, saved: Any) -> bool:
-    return not isinstance(present, np.ndarray) or present.shape == np.shape(saved)
-
-
-def _state(equations: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The arrays and numbers of equations, and of equations within them, each under its path."""
-    for key, value in vars(equations).items():
-        if isinstance(value, np.ndarray | Real):
-            yield prefix + key, value
-        elif hasattr(value, "iterate"):
-            yield from _state(value, f"{prefix}{key}.")
+def _state(equations: Any) -> dict[str, Any]:
+    """The arrays and numbers of equations."""
+    return {name: value for name, value in vars(equations).items() if isinstance(value, np.ndarray | Real)}
 
 
 def _table_shapes(backend: Backend) -> dict[str, tuple[int, ...]]:

@@ -46,8 +46,8 @@ class Unigram(EMModel, AspectModel):
         equations = Clusters(job.backend, job.census, 1, float(self.topic_word_prior))
         start = tables.as_table(job.census.word_counts[:, None])
         loop = job.run(equations, Fixed(Betas()), lambda: equations.start(start, np.ones(1)), 1, 0.0, False)
-        posteriors = job.backend.gather("posteriors")
-        return Run(loop.history[-1].objective, equations.counts[:, :1], posteriors[:, :1], loop.history, True)
+        mixtures = np.ones((job.backend.n_documents, 1), np.float32)
+        return Run(loop.history[-1].objective, equations.counts[:, :1], mixtures, loop.history, True)
 
     def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         mixtures = self._fold_in(batch.rows, batch.threads)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from plsakit import PLSA, Disk, DiskCounts, InputError
+from plsakit import LDA, PLSA, TTMM, Disk, DiskCounts, InputError
 from plsakit.backends import budget, scratch
 
 SHORT = {"beta": 0.9, "max_iter": 3}
@@ -91,3 +91,12 @@ def test_free_memory_heeds_ulimit():
         "resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9)); print(free_memory())"
     )
     assert 0 < int(subprocess.check_output([sys.executable, "-c", script])) < 10**9
+
+
+def test_themes_and_a_samplers_tokens_count_against_the_limit(counts):
+    with pytest.raises(InputError, match="even with the documents on disk"):
+        TTMM(2, n_themes=400, backend=Disk("1MB")).fit(counts)
+    with pytest.raises(InputError, match="1 MB is allowed"):
+        LDA(2, method="gibbs", backend=Disk("1MB")).fit(counts)
+    model = TTMM(2, n_themes=64, init="random", max_iter=1).fit(counts[:200]).set_params(backend=Disk("1MB"))
+    assert scratch._mapping(model.partial_fit(counts).doc_theme_)

@@ -127,7 +127,7 @@ def test_new_documents_of_lda_come_from_its_prior():
 def test_samplers_refuse_what_cannot_be_tokens(model, monkeypatch):
     with pytest.raises(InputError, match="whole counts, but one is 0.5"):
         model.fit([[1, 2], [0.5, 3]])
-    with pytest.raises(InputError, match="GB of memory"):
+    with pytest.raises(InputError, match="MB of memory, and .* is free"):
         model.fit([[1e13, 2], [1, 3]])
     monkeypatch.setattr(gibbs, "free_memory", lambda: 1e12)
     with pytest.raises(InputError, match="tokens of one document or word"):

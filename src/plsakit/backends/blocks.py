@@ -114,7 +114,7 @@ class Backend(Protocol):
         """Give every block a copy of its own rows of `table`, under this name."""
 
     def rows(self) -> Rows:
-        """All the counts at once, for a sampler. Refused unless they are in this process's memory."""
+        """All the counts at once, for a sampler. Refused unless this process holds them."""
 
 
 def map_documents(backend: Backend, function: Callable[[Rows, Threads], np.ndarray]) -> np.ndarray:

@@ -31,8 +31,8 @@ _THINNING = 2  # sweeps to a recorded sample
 _TOKEN_COST, _BLOCK_COST, _MOST_GROUPS = 64, 2_000_000, 64  # costs are in columns of a table
 
 
-def check_tokens(rows: Rows, n_words: int, n_topics: int) -> None:
-    """Refuse counts that cannot be expanded into tokens."""
+def check_tokens(rows: Rows, n_words: int, n_topics: int, memory: float = math.inf) -> None:
+    """Refuse counts that cannot be expanded into tokens, within the memory that is free and `memory` bytes."""
     way_out = 'use PLSA, or LDA with method="variational"'
     if (fractions := np.flatnonzero(rows.counts != np.rint(rows.counts))).size:
         raise InputError(
@@ -41,10 +41,10 @@ def check_tokens(rows: Rows, n_words: int, n_topics: int) -> None:
     lengths, word_counts = rows.margins(n_words)
     table_bytes = 4 * tables.padded(n_topics) * (rows.n_rows + n_words)
     needed = _TOKEN_BYTES * lengths.sum() + _ENTRY_BYTES * len(rows.counts) + 4 * table_bytes
-    if needed > (free := free_memory()):
+    if needed > (room := min(memory, free_memory())):
         raise InputError(
-            f"Gibbs sampling {lengths.sum():,.0f} tokens needs {needed / 1e9:,.1f} GB of memory, "
-            f"and {free / 1e9:,.1f} GB is free; {way_out}"
+            f"Gibbs sampling {lengths.sum():,.0f} tokens needs {math.ceil(needed / 1e6):,} MB of memory, "
+            f"and {int(room / 1e6):,} MB is {'allowed' if room == memory else 'free'}; {way_out}"
         )
     if (most := max(lengths.max(), word_counts.max())) > _LONGEST:
         raise InputError(

@@ -5,7 +5,7 @@ import numpy as np
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.folding import fold_in
-from plsakit.inference.gibbs import NO_PRIOR
+from plsakit.inference.gibbs import NO_PRIOR, check_tokens
 from plsakit.inference.loop import Betas, Progress
 from plsakit.models.probabilities import AspectModel
 from plsakit.models.settings import RULES, learnt_or
@@ -54,6 +54,7 @@ class BTMM(AspectModel):
         self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows, seed: int, threads: Threads, progress: Progress | None) -> None:
+        check_tokens(rows, self.n_features_in_, self.n_components)
         priors = NO_PRIOR, self.topic_word_prior
         sampler = started_sampler(rows, self.n_features_in_, self.n_components, priors, self.init, seed, threads)
         self.history_ = sampler.run(self.max_iter, (False, self.topic_word_prior == "auto"), progress)

@@ -61,6 +61,11 @@ class EMModel(TopicModel):
         Returns the expected counts (the batch's words, ≥ topics), and each fitted array with a row for a document.
         """
 
+    @property
+    def _width(self) -> int:
+        """The columns of the widest table that has a row for each document or word."""
+        return self.n_components
+
     def _n_starts(self, job: Job) -> int:
         return getattr(self, "n_init", 1)
 
@@ -101,10 +106,8 @@ class EMModel(TopicModel):
         if checkpoint is None and (is_client(self.backend) or isinstance(rows, ClusterCounts)):
             checkpoint = Checkpoint(None)  # for after the loss of a worker
 
-        width = max(self.n_components, getattr(self, "n_themes", None) or 0)
-
         def train() -> Run:
-            job = Job(open_backend(self.backend, rows, self.n_features_in_, width, threads), seed, progress)
+            job = Job(open_backend(self.backend, rows, self.n_features_in_, self._width, threads), seed, progress)
             if checkpoint:
                 job.resume(checkpoint, {"model": type(self).__name__} | self._settings())
             best = self._run(job, 0, None)
@@ -156,7 +159,7 @@ class EMModel(TopicModel):
         if not len(rows.counts):
             return
         disk, arena = self.backend if isinstance(self.backend, Disk) else Disk(), None
-        if not disk.holds(16 * rows.n_rows * len(self.components_)):
+        if not disk.holds(16 * rows.n_rows * self._width):
             arena = Arena(disk.folder)
         found: dict[str, list[np.ndarray]] = {}
         for window in windows(rows):

@@ -1,13 +1,16 @@
 """Latent Dirichlet allocation (Blei, Ng and Jordan, 2003)."""
 
+import math
 from typing import Any
 
 import numpy as np
 from scipy.special import digamma
 
+from plsakit.backends.budget import Disk
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.folding import fold_in
+from plsakit.inference.gibbs import check_tokens
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
 from plsakit.inference.online import Batch, expect_aspects
@@ -99,6 +102,8 @@ class LDA(EMModel, AspectModel):
     def _run_sampler(self, job: Job, attempt: int) -> Run:
         job.refuse_checkpoint("the Gibbs sampler")
         backend, priors = job.backend, (self.doc_topic_prior, self.topic_word_prior)
+        is_limited = isinstance(self.backend, Disk) and self.backend.memory is not None
+        check_tokens(backend.rows(), backend.n_words, self.n_components, self.backend.limit if is_limited else math.inf)
         sampler = started_sampler(
             backend.rows(), backend.n_words, self.n_components, priors, self.init, job.seed + attempt, backend.threads
         )

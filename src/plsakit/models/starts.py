@@ -4,7 +4,7 @@ import numpy as np
 
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
-from plsakit.inference.gibbs import Sampler, check_tokens
+from plsakit.inference.gibbs import Sampler
 from plsakit.inference.job import Job
 from plsakit.inference.priors import FIRST_DOC_PRIOR, FIRST_WORD_PRIOR
 from plsakit.models.em import Run
@@ -27,8 +27,7 @@ def aspects_start(job: Job, n_topics: int, init: str, attempt: int) -> Run:
 def started_sampler(
     rows: Rows, n_words: int, n_topics: int, priors: tuple[Prior, Prior], init: str, seed: int, threads: Threads
 ) -> Sampler:
-    """A chain whose tokens' topics are drawn from a tempered fit's posterior, or for "random" evenly."""
-    check_tokens(rows, n_words, n_topics)
+    """A chain on checked tokens, whose topics are drawn from a tempered fit's posterior, or for "random" evenly."""
     factors = None
     if init == "tempered":
         model = PLSA(n_topics, random_state=seed, n_jobs=threads.count).fit(rows.matrix(n_words))

@@ -95,6 +95,10 @@ class TTMM(EMModel, AspectModel):
         topics = self.components_.T[np.asarray(words)].astype(np.float64)
         return topics * (self.doc_theme_[np.asarray(documents)] / (topics @ self.themes_.T) @ self.themes_)
 
+    @property
+    def _width(self) -> int:
+        return max(self.n_components, self.n_themes or 0)
+
     def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
         backend, n_topics, n_themes = job.backend, self.n_components, self.n_themes or self.n_components
         start = aspects_start(job, n_topics, self.init, attempt)

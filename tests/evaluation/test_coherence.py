@@ -80,3 +80,8 @@ def test_refuses(arguments, cause):
 
 def test_diversity():
     assert diversity([["a", "b"], ["b", "c"]]) == 0.75
+
+
+def test_columns_may_have_a_narrow_type():
+    counts, top = np.random.default_rng(0).poisson(0.5, (50, 256)), np.array([[255, 3, 100]])
+    assert coherence(top.astype(np.uint8), counts) == coherence(top, counts)

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from benchmarks.choosing_k import planted
-from plsakit import PLSA, InputError
+from plsakit import LSA, PLSA, InputError
 from plsakit.evaluation.selection import Trial, _split, recommend, sweep
 
 
@@ -50,3 +50,9 @@ def test_a_units_documents_are_held_out_together():
 def test_refuses(n_documents, options, cause):
     with pytest.raises(InputError, match=cause):
         sweep(PLSA(), np.ones((n_documents, 5)), **options)
+
+
+@pytest.mark.parametrize("estimator", [LSA(), PLSA(random_state=np.int32(1))], ids=str)
+def test_signed_topics_and_a_numpy_seed(estimator):
+    found = sweep(estimator, planted(3, 100, 60, 40, 0.1, 0.05), [1, 3], n_seeds=2)
+    assert found.n_topics == 3 and found.trials[1].stability > 0.9

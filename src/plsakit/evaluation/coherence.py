@@ -28,7 +28,7 @@ def coherence(topics: Any, documents: Any, measure: str = "npmi", window: int | 
         top, rows = np.asarray(topics), checked_rows(documents)
         if top.dtype.kind not in "iu" or top.min() < 0 or top.max() >= documents.shape[1]:
             raise InputError(f"with counts, give top words as column numbers from 0 to {documents.shape[1] - 1}")
-        return coherence_in(top, rows.indptr, rows.indices, measure)
+        return coherence_in(top.astype(np.int64), rows.indptr, rows.indices, measure)
     return coherence_in(*_numbered(topics, list(documents)), measure, window)
 
 

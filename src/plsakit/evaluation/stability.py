@@ -16,7 +16,7 @@ def similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     It is the cosine of the topics' departures from the average topic, in √P(w|z). Words that every topic uses would
     make any two topics look alike by the cosine of their probabilities.
     """
-    first, second = np.sqrt(first), np.sqrt(second)
+    first, second = (np.copysign(np.sqrt(np.abs(side)), side) for side in (first, second))  # LSA's have signs
     average = (first.mean(axis=0) + second.mean(axis=0)) / 2
     first, second = first - average, second - average
     lengths = [np.sqrt(np.einsum("zw,zw->z", side, side, dtype=np.float64) + _FAINT) for side in (first, second)]
@@ -38,8 +38,6 @@ def stability(topics: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
 
 def refit(estimator: Any, counts: Any, n_topics: int, run: int) -> Any:
     """A new fit with the settings of `estimator`, but for the number of topics and a seed `run` further on."""
-    seed = estimator.random_state if isinstance(estimator.random_state, int | np.integer) else 0
+    seed = int(estimator.random_state) if isinstance(estimator.random_state, int | np.integer) else 0
     settings = estimator.get_params(deep=False) | {"n_components": n_topics, "random_state": (seed + run) % 2**32}
-    if "checkpoint" in settings:  # it belongs to the user's own fit
-        settings["checkpoint"] = None
     return type(estimator)(**settings).fit(counts)

@@ -22,7 +22,7 @@ from plsakit.kernels.calibration import score_held_out, topic_divergences
 from plsakit.kernels.factors import next_factor
 from plsakit.kernels.products import expected_counts
 
-_FLOOR = 1e-10  # of a typical count, added to every expected count: it keeps float32 clear of zeros and denormals
+FLOOR = 1e-10  # of a typical count, added to every expected count: it keeps float32 clear of zeros and denormals
 
 
 class Update(NamedTuple):
@@ -36,7 +36,7 @@ class Update(NamedTuple):
     sizes: float = 0.0
 
     def apply(self, expected: np.ndarray, counts: np.ndarray, factor: np.ndarray, run: slice) -> np.ndarray:
-        """Update some rows. Returns the column sums of the counts and of their extrapolation, then the priors' score."""
+        """Update some rows. Returns the column sums of the counts and their extrapolation, then the priors' score."""
         sums = np.zeros(2 * len(self.prior) + 1)
         sums[-1] = next_factor(expected[run], *self[:-1], counts[run], factor[run], sums)
         return sums
@@ -52,7 +52,7 @@ class Aspects:
         self.priors, self.alternate, self.seed = priors, alternate, seed
         self.counts = tables.zeros(backend.n_words, n_topics)
         self.factor = tables.zeros(backend.n_words, n_topics)
-        self._floor = _FLOOR * min(1.0, census.n_tokens / census.n_entries)
+        self._floor = FLOOR * census.unit
 
     def start(self, word_counts: np.ndarray, betas: Betas) -> None:
         """Begin from a table of the words' expected counts, and the documents' in the blocks' table "counts"."""

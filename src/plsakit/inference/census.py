@@ -18,6 +18,11 @@ class Census(NamedTuple):
     n_entries: int  # non-zeros
 
     @property
+    def unit(self) -> float:
+        """What stands for a token: 1, or the typical count if the counts are scaled down."""
+        return min(1.0, self.n_tokens / self.n_entries)
+
+    @property
     def unigram(self) -> np.ndarray:
         """P(w), in float32."""
         return (self.word_counts / (self.n_tokens or 1)).astype(np.float32)

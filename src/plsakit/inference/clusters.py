@@ -13,10 +13,11 @@ import numpy as np
 from plsakit.backends.blocks import Backend, Block, Tally
 from plsakit.backends.rows import Rows, split_table
 from plsakit.backends.threads import Threads
+from plsakit.inference.aspects import FLOOR
 from plsakit.inference.census import Census
 from plsakit.inference.folding import word_table
 from plsakit.inference.loop import Betas
-from plsakit.inference.smoothed import FLOOR, SmoothedTopics
+from plsakit.inference.smoothed import SmoothedTopics
 from plsakit.kernels import tables
 from plsakit.kernels.clusters import class_posteriors, multiply, split_themes, take_logs, weighted_sums
 

@@ -25,7 +25,12 @@ def word_table(rows: Rows, components: np.ndarray) -> tuple[Rows, np.ndarray]:
 
 
 def fold_in(
-    rows: Rows, components: np.ndarray, shares: np.ndarray, betas: Betas, threads: Threads, prior: float = 0.0
+    rows: Rows,
+    components: np.ndarray,
+    shares: np.ndarray,
+    betas: Betas,
+    threads: Threads,
+    prior: float | np.ndarray = 0.0,
 ) -> np.ndarray:
     """P(z|d) for each row, by tempered EM with the topics held fixed. A row's result does not depend on the others.
 

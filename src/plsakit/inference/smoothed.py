@@ -6,13 +6,11 @@ import numpy as np
 
 from plsakit.backends.blocks import Backend
 from plsakit.backends.rows import split_table
-from plsakit.inference.aspects import Update
+from plsakit.inference.aspects import FLOOR, Update
 from plsakit.inference.census import Census
 from plsakit.inference.plain import PlainEquations
 from plsakit.inference.priors import fitted_word_prior
 from plsakit.kernels import tables
-
-FLOOR = 1e-10  # of a typical count: it keeps float32 clear of zeros and denormals
 
 
 class SmoothedTopics(PlainEquations):
@@ -24,7 +22,6 @@ class SmoothedTopics(PlainEquations):
     def __init__(self, backend: Backend, census: Census, n_topics: int, word_prior: float | None) -> None:
         self.backend, self.census, self.n_topics = backend, census, n_topics
         self.learn_word_prior, self.word_prior = word_prior is None, word_prior or 0.0
-        self.unit = min(1.0, census.n_tokens / census.n_entries)  # what stands for a token among scaled-down counts
         self.counts = tables.zeros(backend.n_words, n_topics)
         self.factor = tables.zeros(backend.n_words, n_topics)
 
@@ -34,12 +31,13 @@ class SmoothedTopics(PlainEquations):
 
     def start_words(self, expected: np.ndarray) -> None:
         if self.learn_word_prior:
-            tokens = expected if self.unit == 1 else expected / np.float32(self.unit)
-            self.word_prior = self.unit * fitted_word_prior(tokens, self.n_topics, self.backend.threads)
+            unit = self.census.unit
+            tokens = expected if unit == 1 else expected / np.float32(unit)
+            self.word_prior = unit * fitted_word_prior(tokens, self.n_topics, self.backend.threads)
         self.update_words(expected)
 
     def update_words(self, expected: np.ndarray, momentum: float = 0.0) -> None:
-        floor = FLOOR * self.unit
+        floor = FLOOR * self.census.unit
         update = Update(tables.as_row(self.word_prior + floor, self.n_topics), momentum, 1.0, False, self.word_prior)
         task = partial(update.apply, expected, self.counts, self.factor)
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)

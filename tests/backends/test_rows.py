@@ -54,3 +54,16 @@ def test_a_malformed_sparse_matrix_is_refused_or_harmless(form):
         except InputError as error:
             refused += "malformed" in str(error)
     assert refused > 20
+
+
+def test_missing_diagonals_and_rows_are_refused():
+    diagonals, lists = sp.dia_array(COUNTS[:12, :10]), sp.lil_array(COUNTS[:12, :10])
+    diagonals.data, lists.rows, lists.data = diagonals.data[:1], lists.rows[:1], lists.data[:1]
+    for matrix in (diagonals, lists):
+        with pytest.raises(InputError, match="malformed"):
+            checked_rows(matrix)
+
+
+@pytest.mark.parametrize("counts", [COUNTS.astype(np.float16), COUNTS.astype(np.uint8), COUNTS.tolist()])
+def test_dense_counts_of_any_type_give_the_same_rows(counts):
+    assert all(map(np.array_equal, checked_rows(counts), checked_rows(COUNTS)))

@@ -188,3 +188,11 @@ def test_scikit_learns_checks(kind, monkeypatch):
 
         monkeypatch.setattr(type(model), "_training", rounded)
     check_estimator(model, on_skip=None)
+
+
+def test_a_saved_model_without_themes_or_with_whole_numbers_is_refused():
+    meta, arrays = fitted("ttmm").state()
+    no_themes = {"themes_": np.zeros((0, 4)), "weights_": np.zeros(0), "doc_theme_": np.zeros((150, 0))}
+    for forged in (no_themes, {"components_": np.ones((4, 80), int)}):
+        with pytest.raises(InputError, match="no topics, words or themes|wrong shape or type"):
+            models.TTMM.from_state(meta, arrays | forged)

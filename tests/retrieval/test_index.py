@@ -9,6 +9,7 @@ import plsakit
 from plsakit import Index, InputError, storage
 from plsakit.corpus import stream
 from plsakit.retrieval import RANKERS
+from plsakit.retrieval.judging import judge_index
 
 
 def everything(index, query="storm harbour loan"):
@@ -183,3 +184,17 @@ def test_forged_settings_are_refused(index, tmp_path):
         storage.save(tmp_path / "forged", "index", meta | change, arrays)
         with pytest.raises(InputError, match="is damaged"):
             Index.load(tmp_path / "forged")
+
+
+def test_a_forged_further_model_is_refused_when_it_is_needed(tmp_path):
+    Index.build(["red apples", "green apples", "red plums"], model=plsakit.Unigram()).save(tmp_path / "i")
+    meta, arrays = storage.load(tmp_path / "i", "index")
+    meta["spaces"]["other"]["meta"] = {}
+    storage.save(tmp_path / "forged", "index", meta, arrays)
+    with pytest.raises(InputError, match="is damaged"):
+        Index.load(tmp_path / "forged").add(["ripe figs"])
+
+
+def test_queries_to_be_judged_may_be_numbered(index, tmp_path):
+    (tmp_path / "judgements").write_text("7 0 sea0 1\n")
+    assert judge_index(index, {7: "narwhal"}, tmp_path / "judgements", ["bm25"])[0]["bm25"].map == 1

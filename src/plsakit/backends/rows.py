@@ -105,8 +105,12 @@ def check_structure(matrix: Any) -> None:
                 raise ValueError("indptr decreases")
         elif matrix.format == "coo":
             sp.coo_array((matrix.data, matrix.coords), shape=matrix.shape)
-        elif matrix.format == "lil" and any(len(a) != len(b) for a, b in zip(matrix.rows, matrix.data, strict=True)):
-            raise ValueError("its rows and data differ in length")
+        elif matrix.format == "dia":
+            sp.dia_array((matrix.data, matrix.offsets), shape=matrix.shape)
+        elif matrix.format == "lil":
+            lengths = [len(row) for row in matrix.rows]
+            if len(lengths) != matrix.shape[0] or lengths != [len(row) for row in matrix.data]:
+                raise ValueError("its rows and data differ in length")
     except ValueError as error:
         raise InputError(f"the sparse matrix is malformed: {error}") from None
 
@@ -115,6 +119,8 @@ def checked_rows(counts: Any) -> Rows:
     """Any matrix of counts, left unchanged, as canonical rows, so that dense and sparse forms give the same bits."""
     if sp.issparse(counts):
         check_structure(counts)
+    elif (counts := np.asarray(counts)).dtype == np.float16:  # SciPy has no such type
+        counts = counts.astype(np.float32)
     if max(counts.shape) >= 2**31:
         raise InputError(f"the counts have shape {counts.shape}; rows and columns are limited to 2,147,483,647")
     matrix = sp.csr_array(counts)

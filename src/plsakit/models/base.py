@@ -221,9 +221,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             agrees = len(shape) == len(axes) and all(
                 sizes.setdefault(a, n) == n for a, n in zip(axes, shape, strict=True)
             )
-            require(agrees and arrays[name].dtype.kind in "fiu", f"{name} has the wrong shape or type")
+            require(agrees and arrays[name].dtype.kind == "f", f"{name} has the wrong shape or type")
             setattr(model, name, arrays[name])
-        require(sizes["K"] > 0 and sizes["V"] > 0, "it has no topics")
+        require(all(n for axis, n in sizes.items() if axis != "N"), "it has no topics, words or themes")
         model.__dict__.update({name: meta[name] for name in cls._values}, n_features_in_=sizes["V"])
         model.history_ = [Step(**step) for step in meta["history"]]
         return model

@@ -24,7 +24,8 @@ def judge_index(
     n_jobs: int | None = None,
 ) -> Verdict:
     """Measure each ranker's first 1,000 hits. `queries` is a file or texts by id; those without judgements are idle."""
-    texts, ids = queries if isinstance(queries, Mapping) else read_queries(queries), set(index.ids)
+    given, ids = queries if isinstance(queries, Mapping) else read_queries(queries), set(index.ids)
+    texts = {str(query): text for query, text in given.items()}
     grades, notes = align(read_judgements(judgements), texts, ids, all_relevant=all_relevant)
     if absent := [query for query in grades if query not in texts]:
         notes.append(f"judged queries that are not among the queries are left out: {some(absent)}")

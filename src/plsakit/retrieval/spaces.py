@@ -17,7 +17,7 @@ from plsakit.inference.folding import fold_in
 from plsakit.inference.loop import Betas
 from plsakit.kernels import tables
 from plsakit.retrieval.arrays import Saved
-from plsakit.storage import Arrays, require
+from plsakit.storage import Arrays, interpreting, require
 
 
 def unit_rows(table: np.ndarray) -> np.ndarray:
@@ -163,9 +163,10 @@ class OtherModel:
     def place(self, rows: Rows, threads: Threads) -> np.ndarray:
         from plsakit import models
 
-        estimator = getattr(models, models.MODELS[self.name]).from_state(self.meta, self.arrays)
         n_words = len(self.word_topic)
-        return estimator.transform(_modelled(rows, n_words).matrix(n_words)).astype(np.float32)
+        with interpreting("the index"):
+            estimator = getattr(models, models.MODELS[self.name]).from_state(self.meta, self.arrays)
+            return estimator.transform(_modelled(rows, n_words).matrix(n_words)).astype(np.float32)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         return {"name": self.name, "meta": self.meta}, self.arrays | {"doc_topic": self.doc_topic}

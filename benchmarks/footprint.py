@@ -80,9 +80,7 @@ def main():
             allowed = 3 * 8 * counts.nnz + 8 * sum(counts.shape) * n_topics * 4
             print(f"| {name} | {n_topics} | {run(PEAK, path, n_topics) / 1e6:.0f} | {allowed / 1e6:.0f} |", flush=True)
 
-    print(
-        "\n| K | kernel, ms | fetching its rows alone | its arithmetic at the BLAS's rate |\n|---|---|---|---|"
-    )
+    print("\n| K | kernel, ms | fetching its rows alone | its arithmetic at the BLAS's rate |\n|---|---|---|---|")
     for n_topics in (24, 128):
         whole, *bounds = limits(yardstick("20ng").train, n_topics)
         print(

@@ -36,7 +36,7 @@ def test_powers_match_float64(exponent):
 def test_the_inner_loop_compiles_to_vector_code_on_baseline_processors(triple, instruction):
     table, row = tables.zeros(2, 8), np.ones(1, np.float32)
     caller = numba.njit(gather.py_func, error_model="numpy")
-    caller(table, np.zeros(1, np.int32), row, 0, 1, table, True)
+    caller(table, np.zeros(1, np.int32), row, 0, 1, table)
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     module = llvm.parse_assembly(caller.inspect_llvm(caller.signatures[0]))

@@ -51,7 +51,7 @@ class Aspects:
         self.backend, self.census, self.n_topics = backend, census, n_topics
         self.priors, self.alternate, self.seed = priors, alternate, seed
         self.counts = tables.zeros(backend.n_words, n_topics)
-        self.factor = tables.zeros(backend.n_words, n_topics)
+        self.factor = tables.zeros(backend.n_words, n_topics, gathered=True)
         self._floor = FLOOR * census.unit
 
     def start(self, word_counts: np.ndarray, betas: Betas) -> None:
@@ -136,7 +136,7 @@ def _iterate(
 
 def _start_documents(update: Update, block: Block, tally: Tally, threads: Threads) -> None:
     counts = block.tables["counts"]
-    factor = block.tables["factor"] = tables.zeros(*counts.shape)
+    factor = block.tables["factor"] = tables.zeros(*counts.shape, gathered=True)
     tally.add(
         "prior",
         sum(sums[-1] for sums in threads.map(partial(update.apply, counts, counts, factor), split_table(counts))),

@@ -137,7 +137,7 @@ def fold_dirichlets(
             store(work, width + k, splat(0.0))
             store(out, here + k, load(prior, k))
         for _ in range(max_iter):
-            gather(work, indices, counts, indptr[row], indptr[row + 1], words, False)
+            gather(work, indices, counts, indptr[row], indptr[row + 1], words)
             mass = squares = splat(0.0)
             for k in range(0, width, LANES):
                 new = load(work, k) * load(work, width + k) + load(prior, k)

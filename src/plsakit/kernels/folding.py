@@ -36,7 +36,7 @@ def fold_documents(
             for k in range(0, width, LANES):
                 store(work, k, power(load(work, 2 * width + k), beta))
                 store(work, width + k, splat(0.0))
-            gather(work, indices, counts, indptr[row], indptr[row + 1], words, False)
+            gather(work, indices, counts, indptr[row], indptr[row + 1], words)
 
             mass = splat(0.0)
             for k in range(0, width, LANES):

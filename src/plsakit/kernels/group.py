@@ -25,7 +25,7 @@ def _row(builder: ir.IRBuilder, table: Any, index: ir.Value) -> ir.Value:
 
 
 class _Columns:
-    """A loop over a table's columns, eight at a time. It runs at least once and is kept from being unrolled."""
+    """A loop over a table's columns, eight at a time. It runs at least once; only a constant width is unrolled."""
 
     def __init__(self, builder: ir.IRBuilder, table: Any, n_sums: int = 0) -> None:
         self.builder, self.width, self.n_sums = builder, _width(builder, table), n_sums
@@ -37,7 +37,7 @@ class _Columns:
         builder.position_at_end(self.body)
         self.carried = [builder.phi(kind) for kind in (INT64, *[FLOATS] * self.n_sums)]
         for value in self.carried:
-            value.add_incoming(value.type(None), before)
+            value.add_incoming(INT64(0) if value.type == INT64 else FLOATS([-0.0] * LANES), before)  # x + −0 is just x
         self.at, *self.sums = self.carried
         return self
 
@@ -52,7 +52,7 @@ class _Columns:
         after = builder.append_basic_block("columns.end")
         branch = builder.cbranch(builder.icmp_signed("<", following, self.width), self.body, after)
         loop = builder.module.add_metadata([ir.MetaDataString(builder.module, builder.function.name + self.body.name)])
-        loop.operands = (loop, builder.module.add_metadata(["llvm.loop.unroll.disable"]))
+        loop.operands = (loop, builder.module.add_metadata(["llvm.loop.unroll.runtime.disable"]))
         branch.set_metadata("llvm.loop", loop)
         builder.position_at_end(after)
 
@@ -86,7 +86,7 @@ def rows_at(builder: ir.IRBuilder, table: Any, indices: Any, at: ir.Value, end: 
     with builder.if_then(builder.icmp_signed(">", builder.add(at, INT64(LANES)), indices.nitems), likely=False):
         builder.store(_load_until(builder, indices, at, end, INTS), lanes_at(builder, spare, INT64(0), INTS), align=4)
         builder.store(spare, source)
-    first, stride = builder.bitcast(table.data, cgutils.voidptr_t), builder.extract_value(table.strides, 0)
+    first, stride = builder.bitcast(table.data, cgutils.voidptr_t), builder.mul(_width(builder, table), INT64(4))
     found = (builder.load(builder.gep(builder.load(source), [INT64(lane)])) for lane in range(LANES))
     rows = (builder.gep(first, [builder.mul(builder.zext(index, INT64), stride)]) for index in found)
     return cgutils.pack_array(builder, [builder.bitcast(row, table.data.type) for row in rows])
@@ -116,8 +116,18 @@ def add_rows(builder: ir.IRBuilder, table: Any, index: ir.Value, weights: ir.Val
     """`table[index] += weights @ rows`."""
     own, others = _row(builder, table, index), cgutils.unpack_tuple(builder, rows)
     each = [builder.shuffle_vector(weights, weights, INTS([lane] * LANES)) for lane in range(LANES)]
+    # This emits no instruction. It keeps LLVM from holding on to what `dots` loaded, which would not fit in registers.
+    builder.fence("acq_rel", "singlethread")
     with _Columns(builder, table) as loop:
         halves = [loop.load(own), builder.fmul(each[0], loop.load(others[0]))]
         for lane in range(1, LANES):
             halves[lane // 4 ^ 1] = _multiply_add(builder, each[lane], loop.load(others[lane]), halves[lane // 4 ^ 1])
         builder.store(builder.fadd(*halves), lanes_at(builder, own, loop.at), align=4)
+
+
+@instruction(types.void)
+def prefetch(builder: ir.IRBuilder, like: Any, rows: ir.Value) -> None:
+    """Ask for the eight rows, which are as wide as the table `like`, to be brought into cache."""
+    with cgutils.for_range_slice(builder, INT64(0), _width(builder, like), INT64(2 * LANES)) as (column, _):
+        for row in cgutils.unpack_tuple(builder, rows):
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.gep(row, [column]), INT32(0), INT32(3), INT32(1))

@@ -10,11 +10,10 @@ import numpy as np
 from plsakit.kernels.group import add_rows, dots, load_until, rows_at
 from plsakit.kernels.jit import Floats, Indices, Table, TableOut, inline
 from plsakit.kernels.tables import LANES
-from plsakit.kernels.vector import Vector, at_least, at_most, exp2, load, log2, splat, store, total
+from plsakit.kernels.vector import Vector, at_least, at_most, exp2, load, log2, splat, store
 
 LN2 = math.log(2)
 TINY = 1e-30  # nothing smaller is divided by or has its logarithm taken
-_RUN = 4096  # non-zeros whose logarithms are summed in float32 before they join a float64 total
 _LONGEST_LEAP = 5.0
 
 
@@ -29,31 +28,27 @@ def workspace(n_rows: int, width: int) -> TableOut:
 @inline
 def take_row(work: TableOut, own: Table, row: int, scale: Floats) -> None:
     """work[0] = own[row] ∘ scale, and work[1] = 0."""
-    width = own.shape[1]
+    width = work.shape[1]
     for k in range(0, width, LANES):
         store(work, k, load(own, row * width + k) * load(scale, k))
         store(work, width + k, splat(0.0))
 
 
 @inline
-def gather(work: TableOut, indices: Indices, counts: Floats, start: int, end: int, other: Table, score: bool) -> float:
-    """work[1] += Σ (n / p) b over non-zeros n from `start` to `end`, where b is n's row of `other` and p = work[0] · b.
+def gather_group(work: TableOut, indices: Indices, counts: Floats, at: int, end: int, other: Table) -> Vector:
+    """work[1] += Σ (n / p) b over eight non-zeros n, where b is n's row of `other` and p = work[0] · b. Returns p."""
+    rows, n = rows_at(other, indices, at, end), load_until(counts, at, end)
+    p = at_least(dots(work, 0, rows), TINY)
+    add_rows(work, 1, n / p, rows)
+    return p
 
-    With `score`, returns Σ n log p.
-    """
-    at, log_sum = start, 0.0
+
+@inline
+def gather(work: TableOut, indices: Indices, counts: Floats, at: int, end: int, other: Table) -> None:
+    """`gather_group` over all the non-zeros from `at` to `end`."""
     while at < end:
-        stop, logs = min(at + _RUN, end), splat(0.0)
-        while at < stop:
-            rows, n = rows_at(other, indices, at, stop), load_until(counts, at, stop)
-            p = at_least(dots(work, 0, rows), TINY)
-            add_rows(work, 1, n / p, rows)
-            if score:
-                logs += n * log2(p)
-            at += LANES
-        if score:
-            log_sum += total(logs)
-    return LN2 * log_sum
+        gather_group(work, indices, counts, at, end, other)
+        at += LANES
 
 
 @inline

@@ -4,6 +4,7 @@ import numpy as np
 
 LANES = 8
 _CACHE_LINE = 64
+_HUGE_PAGE = 2 << 20
 
 
 def padded(n_columns: int) -> int:
@@ -11,11 +12,15 @@ def padded(n_columns: int) -> int:
     return -(-n_columns // LANES) * LANES
 
 
-def zeros(n_rows: int, n_columns: int) -> np.ndarray:
-    """A table of zeros with room for `n_columns`."""
+def zeros(n_rows: int, n_columns: int, gathered: bool = False) -> np.ndarray:
+    """A table of zeros with room for `n_columns`.
+
+    A large one that will be `gathered`, which is read at random, lies on whole huge pages where NumPy asks for them.
+    """
     size = 4 * n_rows * padded(n_columns)
-    buffer = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -buffer.ctypes.data % _CACHE_LINE
+    unit = _HUGE_PAGE if gathered and size > _HUGE_PAGE // 2 else _CACHE_LINE
+    buffer = np.zeros(size + -size % unit + unit, np.uint8)
+    start = -buffer.ctypes.data % unit
     return buffer[start : start + size].view(np.float32).reshape(n_rows, padded(n_columns))
 
 

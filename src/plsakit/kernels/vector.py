@@ -135,6 +135,12 @@ def store(builder: ir.IRBuilder, array: Any, offset: ir.Value, x: ir.Value) -> N
     builder.store(x, lanes_at(builder, array.data, offset), align=4)
 
 
+@instruction(types.CPointer(types.float32))
+def registers(builder: ir.IRBuilder) -> ir.Value:
+    """Room for eight vectors on the stack. LLVM keeps them in registers if every offset into them is a constant."""
+    return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(FLOATS, 8)), FLOATS.element.as_pointer())
+
+
 @instruction(types.float32)
 def total(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     """The sum of the lanes."""

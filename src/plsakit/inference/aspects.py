@@ -136,7 +136,7 @@ def _iterate(
 
 def _start_documents(update: Update, block: Block, tally: Tally, threads: Threads) -> None:
     counts = block.tables["counts"]
-    factor = block.tables["factor"] = tables.zeros(*counts.shape, gathered=True)
+    factor = block.tables["factor"] = tables.zeros(len(counts), counts.shape[1], gathered=True)
     tally.add(
         "prior",
         sum(sums[-1] for sums in threads.map(partial(update.apply, counts, counts, factor), split_table(counts))),

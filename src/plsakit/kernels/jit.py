@@ -4,12 +4,15 @@ import functools
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -34,6 +37,22 @@ _FOUNDATIONS = zlib.crc32(
 )
 
 
+class _Cache(FunctionCache):
+    """Numba's cache, which would import the rest of the compiler, and SciPy's BLAS, before it looked for a kernel.
+
+    That would slow every short command. A kernel needs only the runtime, and compiling imports what it needs.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # the disk is full
+            super().save_overload(sig, data)
+
+
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile `function` for calls from Python, releasing the GIL, and cache it on disk wherever that is possible."""
 
@@ -41,10 +60,12 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     def compiled() -> Callable[Arguments, Result]:
         hints = (parameter.annotation for parameter in inspect.signature(function).parameters.values())
         signature = tuple(_SCALARS[hint] if hint in _SCALARS else hint.__metadata__[0] for hint in hints)
-        try:
-            return numba.njit([signature], cache=True, **_OPTIONS)(function)
-        except (RuntimeError, OSError):  # no folder is writable, or the disk is full
-            return numba.njit([signature], **_OPTIONS)(function)
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        with suppress(RuntimeError, OSError):  # no folder is writable
+            dispatcher._cache = _Cache(function)
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
+        return dispatcher
 
     @functools.wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -54,7 +75,12 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return call
 
 
-def inline(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def inline(function: Callable[Arguments, Result], **options: Any) -> Callable[Arguments, Result]:
     """Compile `function` as a part of the kernels that call it."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options |= _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Callable[Arguments, Result], numba.njit(**options)(function))
+
+
+def borrowing(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """`inline` for a function that makes no array, without the reference counts that Numba may leave in its loops."""
+    return inline(function, _nrt=False)

@@ -6,6 +6,8 @@ Each name is imported when first used, so that a short command does not wait for
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from plsakit.corpus import forks as _forks  # noqa: F401 (it must be there to see a fork)
+
 if TYPE_CHECKING:
     from plsakit.backends.budget import Disk as Disk
     from plsakit.backends.disk import DiskCounts as DiskCounts
@@ -24,8 +26,9 @@ if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics as Topics
     from plsakit.pipeline.topics import load as load
     from plsakit.report.page import Report as Report
+    from plsakit.retrieval import Index as Index
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     **dict.fromkeys(["PLSA", "LDA", "BTMM", "TTMM", "MixtureOfUnigrams", "Unigram", "LSA"], "models"),

@@ -17,12 +17,13 @@ import numpy as np
 import polars as pl
 
 from plsakit import storage
+from plsakit.corpus.forks import survives_fork
 from plsakit.corpus.frames import JSON, as_json, as_text, common_schema, conform
 from plsakit.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
-_FORMULA = r"^[\t\r]|^\s*[=+\-@]"
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
 _NUMBER = r"^\s*[+-]?([0-9][0-9.,]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?\s*$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 
@@ -60,6 +61,7 @@ def check_output(path: storage.PathLike, inputs: Iterable[storage.PathLike] = ()
         raise InputError(f"cannot tell a format from the name {path}; end it with one of {', '.join(SUFFIXES)}")
 
 
+@survives_fork
 def write_table(
     table: pl.DataFrame | Iterable[pl.DataFrame],
     path: storage.PathLike,
@@ -77,7 +79,7 @@ def write_table(
         schema = common_schema(chunk.collect_schema() for chunk in stored)
         chunks = [partial(_load, chunk, schema) for chunk in stored]
         if suffix == ".parquet":
-            pl.concat(pl.defer(chunk, schema=schema) for chunk in chunks).sink_parquet(scratch)
+            pl.concat(pl.defer(chunk, schema=schema) for chunk in chunks).sink_parquet(scratch, compression_level=1)
         elif suffix == ".jsonl":
             _write_json_lines(chunks, scratch)
         elif suffix == ".xlsx":
@@ -94,23 +96,21 @@ def _load(chunk: pl.LazyFrame, schema: dict[str, pl.DataType]) -> pl.DataFrame:
 
 @contextmanager
 def _spooled(table: pl.DataFrame | Iterable[pl.DataFrame], folder: Path) -> Iterator[tuple[list[pl.LazyFrame], int]]:
-    """Chunks wait on disk, because a column that only a late one has must still be in the header."""
-    if isinstance(table, pl.DataFrame):
-        yield [_storable(table).lazy()], table.height
-        return
+    """All chunks but the last wait on disk, because a column that only a late one has must still be in the header."""
     with tempfile.TemporaryFile(dir=folder) as spool:  # nameless, so that not even a killed run leaves it
-        chunks, height, lock = [], 0, threading.Lock()
+        chunks, height, lock, last = [], 0, threading.Lock(), None
 
         def reread(start: int, size: int) -> pl.DataFrame:
             with lock:
                 spool.seek(start)
                 return pl.read_ipc(spool.read(size))
 
-        for frame in map(_storable, table):
-            start, size = spool.tell(), spool.write(frame.write_ipc(None, compression="lz4").getbuffer())
-            chunks.append(pl.defer(partial(reread, start, size), schema=frame.schema))
-            height += frame.height
-        yield chunks or [pl.LazyFrame()], height
+        for frame in map(_storable, [table] if isinstance(table, pl.DataFrame) else table):
+            if last is not None:
+                start, size = spool.tell(), spool.write(last.write_ipc(None).getbuffer())
+                chunks.append(pl.defer(partial(reread, start, size), schema=last.schema))
+            last, height = frame, height + frame.height
+        yield [*chunks, pl.LazyFrame() if last is None else last.lazy()], height
 
 
 def _storable(frame: pl.DataFrame) -> pl.DataFrame:
@@ -130,7 +130,7 @@ def _write_delimited(chunks: Chunks, path: Path, separator: str, raw: bool) -> N
         texts = chain(
             [pl.Series(frame.columns, dtype=pl.String)], (as_text(c) for c in frame if not c.dtype.is_numeric())
         )
-        return any(text.str.contains(r"[^\x00-\x7f]").any() for text in texts)
+        return any((text.str.len_bytes() != text.str.len_chars()).any() for text in texts)
 
     with path.open("wb") as file:
         if not raw and any(map(beyond_ascii, map(call, chunks))):

@@ -21,6 +21,16 @@ def texts(counts):
     return [" ".join(np.repeat(words[: len(row)], row)) for row in counts.toarray()]
 
 
+@pytest.fixture(scope="session")
+def late_changes(texts):
+    """Texts that begin in another language, with a phrase that is too rare to be found in any one part."""
+    heads = ["der und die mit das nicht ist"] * 400 + ["the of and with that was have"] * 1100
+    return [
+        f"{head} {text[:200]}" + " new york" * (d % 250 == 1)
+        for d, (head, text) in enumerate(zip(heads, texts, strict=True))
+    ]
+
+
 @pytest.fixture(scope="package")
 def cluster():
     """Three worker processes on loopback, which is the fewest that make the sum a tree."""

@@ -28,7 +28,7 @@ def peak(function):
 
 def test_a_fit_keeps_within_its_memory_and_leaves_no_file(many, tmp_path, monkeypatch):
     monkeypatch.setattr(scratch, "_SLAB", 1 << 18)
-    PLSA(2, max_iter=6).fit(many[:300])
+    PLSA(64, max_iter=6).fit(many[:300])  # compiling is no part of the budget
     stored, model = DiskCounts([many], tmp_path), PLSA(64, max_iter=4, backend=Disk("8MB", tmp_path))
     assert peak(lambda: model.fit(stored)) < 8e6 < model.doc_topic_.nbytes
     np.testing.assert_allclose(model.doc_topic_.sum(axis=1), 1, rtol=1e-5)

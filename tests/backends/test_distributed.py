@@ -1,6 +1,8 @@
 import os
 import pickle
+import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -60,6 +62,13 @@ def test_one_input_is_dealt_out_in_chunks(client, texts, monkeypatch):
     assert_same(topics, plsakit.fit(texts, 5, **SHORT))
 
 
+def test_every_shard_has_a_say_in_the_language_and_the_phrases(client, late_changes, tmp_path):
+    for part in range(4):
+        (tmp_path / f"{part}.csv").write_text("\n".join(["text", *late_changes[375 * part : 375 * part + 375]]))
+    whole, sharded = (plsakit.fit(tmp_path, 2, backend=where, phrases=True, **SHORT) for where in (None, client))
+    assert sharded.corpus is None and sharded.encoder == whole.encoder and "new york" in whole.vocabulary
+
+
 def test_a_workers_error_reaches_the_user(client, shards, monkeypatch):
     monkeypatch.setattr(streaming, "CHUNK_BYTES", 10_000)
     (shards / "part-4.csv").write_text("id,other\n1,words\n")
@@ -67,6 +76,31 @@ def test_a_workers_error_reaches_the_user(client, shards, monkeypatch):
         plsakit.fit(shards, 5, backend=client)
     with pytest.raises(InputError, match="one machine"):
         LDA(2, method="gibbs", backend=client).fit(np.eye(3))
+
+
+@pytest.mark.parametrize(
+    ("other", "found"), [(None, "no plsakit"), (SimpleNamespace(__version__="0.0"), "plsakit 0.0")]
+)
+def test_a_worker_with_another_plsakit_or_none_is_named(client, other, found):
+    def swap(module):
+        sys.modules["plsakit"] = module
+
+    worker = min(client.nthreads())
+    client.run(lambda: sys.modules.update(real=__import__("plsakit")), workers=[worker])
+    client.run(swap, other, workers=[worker])
+    try:
+        with pytest.raises(InputError, match=f"{worker} has {found}; install plsakit {plsakit.__version__}"):
+            PLSA(2, backend=client).fit(np.eye(3))
+    finally:
+        client.run(lambda: swap(sys.modules.pop("real")), workers=[worker])
+
+
+def test_a_client_that_cannot_reach_the_workers_goes_through_the_scheduler(client, counts, monkeypatch):
+    monkeypatch.setattr(client, "direct_to_workers", False)
+    monkeypatch.setattr(client, "rpc", None)
+    fitted = PLSA(5, backend=client, **SHORT).fit(counts)
+    monkeypatch.undo()
+    np.testing.assert_allclose(fitted.components_, PLSA(5, **SHORT).fit(counts).components_, atol=1e-5)
 
 
 def test_more_workers_than_documents(client):

@@ -9,6 +9,9 @@ import pytest
 import scipy.sparse as sp
 
 from plsakit import LDA, PLSA, Checkpoint, Disk, InputError, MixtureOfUnigrams, storage
+from plsakit.backends.checking import checked_rows
+from plsakit.backends.choice import open_backend
+from plsakit.backends.threads import Threads
 from plsakit.inference.aspects import Aspects
 
 resource = pytest.importorskip("resource")
@@ -121,13 +124,35 @@ def test_a_forged_checkpoint_is_refused_or_harmless(model, counts, tmp_path):
         raise OSError
     meta, arrays = storage.load(path := max(tmp_path.iterdir()), "checkpoint")
     forgeries = {name: (meta, arrays | {name: array[..., :-1]}) for name, array in arrays.items() if array.ndim}
+    for name in ("equations/counts", "tables/counts"):
+        for how, array in {"type": arrays[name].astype(np.float64), "NaN": arrays[name] * np.nan}.items():
+            forgeries[f"{name} {how}"] = meta, arrays | {name: array}
+        forgeries[f"{name} gone"] = meta, {other: array for other, array in arrays.items() if other != name}
+    for value in ("text", None, [[1], []], {}):
+        forgeries[f"journal {value}"] = meta | {"journal": [[name, value] for name, _ in meta["journal"]]}, arrays
+        for name in meta["numbers"]:
+            forgeries[f"{name} {value}"] = meta | {"numbers": meta["numbers"] | {name: value}}, arrays
+        forgeries |= {f"{name} as {value}": (meta | {name: value}, arrays) for name in ("seed", "numbers", "fit")}
     forgeries["n_topics"] = meta | {"numbers": meta["numbers"] | {"n_topics": 1}}, arrays
+    forgeries["seed"] = meta | {"seed": -1}, arrays
     for name, forged in forgeries.items():
         tmp_path.mkdir(exist_ok=True)
         storage.save(path, "checkpoint", *forged)
         try:
             np.testing.assert_array_equal(model.fit(counts, checkpoint=tmp_path).doc_topic_, expected)
         except InputError as error:
-            assert "this fit's shapes" in str(error)
+            assert str(tmp_path) in str(error)
             refused.add(name)
-    assert refused >= {"n_topics", "equations/counts", "tables/counts"} | (forgeries.keys() & {"equations/kept"})
+    assert refused >= {
+        name for name in forgeries if name.startswith(("n_topics", "seed", "journal")) or "/counts" in name
+    }
+    assert refused >= forgeries.keys() & {"equations/kept"}
+
+
+def test_the_fingerprint_tells_counts_with_the_same_margins_apart(counts, tmp_path):
+    def fingerprint(matrix, where=None):
+        backend = open_backend(where, checked_rows(matrix), matrix.shape[1], 5, Threads(1))
+        return Checkpoint(tmp_path).fingerprint(backend)
+
+    assert fingerprint(np.array([[2, 1], [1, 2]])) != fingerprint(np.array([[1, 2], [2, 1]]))
+    assert fingerprint(counts / 3) == fingerprint(counts / 3, Disk("300kB", tmp_path))

@@ -1,9 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
 
 from plsakit import PLSA, InputError
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
+from plsakit.corpus.readers import read
 
 COUNTS = np.random.default_rng(0).poisson(0.8, (300, 40))
 
@@ -59,9 +62,15 @@ def test_a_malformed_sparse_matrix_is_refused_or_harmless(form):
 def test_missing_diagonals_and_rows_are_refused():
     diagonals, lists = sp.dia_array(COUNTS[:12, :10]), sp.lil_array(COUNTS[:12, :10])
     diagonals.data, lists.rows, lists.data = diagonals.data[:1], lists.rows[:1], lists.data[:1]
-    for matrix in (diagonals, lists):
+    for matrix, take in itertools.product((diagonals, lists), (checked_rows, read)):
         with pytest.raises(InputError, match="malformed"):
-            checked_rows(matrix)
+            take(matrix)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8])
+def test_repeated_entries_add_up_past_their_type(dtype):
+    matrix = sp.coo_array((np.ones(300, dtype), (np.zeros(300, int), np.zeros(300, int))))
+    assert checked_rows(matrix).counts.tolist() == read(matrix).counts.data.tolist() == [300]
 
 
 @pytest.mark.parametrize("counts", [COUNTS.astype(np.float16), COUNTS.astype(np.uint8), COUNTS.tolist()])

@@ -1,6 +1,5 @@
 """Text that is read a chunk at a time: fit, transform and update."""
 
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ import plsakit
 from plsakit import InputError
 from plsakit.backends import budget
 from plsakit.cli import main
-from plsakit.corpus.vocabulary import Tally
 
 SHORT = {"beta": 0.9, "max_iter": 5}
 OLD = ["the bond and the stock of a bank notice"] * 40 + ["a cat is with the dog or a hen notice"] * 20
@@ -40,11 +38,26 @@ def test_a_streamed_fit_is_the_whole_fit(run, options):
         streamed.save("in.csv")
 
 
+def test_the_whole_input_decides_the_language_and_the_phrases(late_changes):
+    whole, streamed = (
+        plsakit.fit(iter(late_changes), 2, memory=size, phrases=True, **SHORT) for size in (None, "200kB")
+    )
+    assert streamed.corpus is None and streamed.encoder == whole.encoder
+    assert streamed.guesses["language"] == "en,de" and "new york" in streamed.vocabulary
+
+
+def test_one_late_count_decides_the_damping():
+    had = pl.DataFrame(
+        [(f"u{u}", f"i{(u + i) % 9}", 1) for u in range(3000) for i in range(3)], list("uin"), orient="row"
+    )
+    had[-1, "n"] = 5000
+    streamed = plsakit.fit(had, 2, pairs=("u", "i"), count="n", memory="300kB", **SHORT)
+    assert streamed.corpus is None and streamed.encoder.damped
+
+
 def test_streaming_starts_unaided(run, monkeypatch):
     monkeypatch.setattr(budget, "free_memory", lambda: 2_000_000)
     assert plsakit.fit("in.csv", 5, **SHORT).corpus is None
-    status, message = run("fit", "in.csv", "--report", "page.html")
-    assert status == 1 and "needs it whole" in message
 
 
 def test_commands_stream_to_the_same_files(run):
@@ -68,12 +81,6 @@ def test_commands_stream_to_the_same_files(run):
 def test_bad_options_get_one_line(run, options, cause):
     status, message = run("fit", "in.csv", *options)
     assert status == 1 and cause in message and message.count("\n") == 1
-
-
-def test_a_tally_forgets_its_rarest_terms():
-    tally = Tally(9, Counter(a=1, b=1, c=2, d=7), Counter(a=1, bs=1, c=2, ds=9), {"bs": "b", "ds": "d"})
-    tally.trim(3)
-    assert tally == Tally(9, Counter(c=2, d=7), Counter(c=2, ds=9), {"ds": "d"})
 
 
 def test_update_adds_words_and_keeps_numbers_labels_and_exclusions(run):

@@ -87,6 +87,7 @@ def test_composed_and_decomposed_text_agree():
 def test_plain_letters_need_no_more_than_lower_case():
     letters = [chr(code) for code in range(0x500) if words.is_plain(chr(code))]
     assert len(letters) > 300
+    assert all(letter.casefold() == f"a{letter}".lower()[1:] for letter in filter(words.is_simple, letters))
     assert all(
         words.normalise(f"{letter}\u00ad") == letter.lower() == words.cut(letter)[0].lower() for letter in letters
     )

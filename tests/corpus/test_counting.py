@@ -17,6 +17,7 @@ BITS = [
     *["cat", "Cats", "DOG", "the", "running", "internationalisation", "internationalization", "new", "york", "5g"],
     *["É", "ß", "İ", "酒店", "の", "อาหาร", "दिल्ली", "\u0301", "\ufeff", "’", "'", "`", "—", "\u00a0", "😀", "\x00"],
     *["<", ">", "<br />", "<a href='x'>", "</", "=", "&", "&amp;", "&eacute;", "&#0;", "@", "a@b.org", "http://"],
+    *["½", "«", "™", "\u2028", "\u200b", "⁴", "ʼ", "\u00ad", "z" * 31, "Σ", "ς", "λ", "Я"],
     *["<script>", "</Script>", "<!--", "-->"],
     *[".", ",", "-", "_", "\n", "\x1c", "12", *" " * 20, " new york ", " york new "],
 ]
@@ -48,6 +49,18 @@ def test_counting_in_bulk_agrees_with_one_text_at_a_time(monkeypatch, compiled, 
     assert bags(analyser, pl.Series(texts)) == [Counter(analyser.terms(text)) for text in texts]
 
 
+def test_the_scanner_reads_every_character_as_python_does(monkeypatch):
+    monkeypatch.setattr(stream, "COMPILE_ABOVE", 0)
+    texts = [f"{c} ab{c}cd 5{c} {c}{c} Ab{c}" for c in map(chr, [*range(0x900), *range(0x1F80, 0x2140), 0x1F600])]
+    texts += [f"{'x' * n}{c}{'x' * m}" for n in range(34) for m in (0, 1, 9, 31) for c in "aé"]
+    analyser = Analyser.for_texts([], language="en")
+    counts = count(analyser, texts)
+    found = np.split(counts.terms.to_numpy()[counts.matrix.indices], counts.matrix.indptr[1:-1])
+    assert {text: list(terms) for text, terms in zip(texts, found, strict=True)} == {
+        t: analyser.terms(t) for t in texts
+    }
+
+
 def test_each_span_holds_its_term():
     analyser = Analyser.for_texts([], language="en")
     for text in random_texts(500, 1):
@@ -60,8 +73,8 @@ def test_each_span_holds_its_term():
 def test_the_scanner_outgrows_its_table():
     pieces = [f"word{number}" for number in range(140_000)]
     text = " ".join(pieces * 2).encode()
-    ids, offsets, found = scan(text, np.array([len(text)]))
-    assert [found[number] for number in ids] == pieces * 2
+    ids, offsets, found, _, _ = scan(text, np.array([len(text)]))
+    assert found.gather(ids).to_list() == pieces * 2
     assert len(found) == len(pieces) + 1 and offsets.tolist() == [0, 280_000]
 
 
@@ -71,7 +84,18 @@ def test_chunks_tally_to_the_whole():
     tally = Tally()
     for start in range(0, 300, 70):
         tally += Tally.of(count(analyser, texts[start : start + 70]))
-    assert tally == Tally.of(count(analyser, texts))
+    whole = Tally()
+    whole += Tally.of(count(analyser, texts))
+    assert tally.n_documents == whole.n_documents
+    assert sorted(tally.terms.rows()) == sorted(whole.terms.rows())
+    assert sorted(tally.forms.rows()) == sorted(whole.forms.rows())
+
+
+def test_a_tally_forgets_its_rarest_terms():
+    tally = Tally.of(count(Analyser(("en",), stem=True), ["ant bees cat dogs", "cat dogs", "dogs"]))
+    tally.trim(3)
+    assert dict(tally.terms.rows()) == {"cat": 2, "dog": 3}
+    assert sorted(tally.forms.rows()) == [("cat", "cat", 2), ("dog", "dogs", 3)]
 
 
 def vocabulary_of(texts, pruning=None, **settings):
@@ -112,7 +136,7 @@ def test_phrases_are_found_but_not_across_punctuation_or_documents():
     rng = np.random.default_rng(0)
     texts = [f"omega w{a} New York w{b} stop. Start w{c} alpha" for a, b, c in rng.integers(200, size=(100, 3))]
     analyser = Analyser.for_texts(texts, language="en")
-    assert phrases.find(analyser, stream.read_forms(analyser, texts)) == {("new", "york")}
+    assert phrases.Neighbours.of(analyser, stream.read_forms(analyser, texts), True).phrases() == {("new", "york")}
 
 
 def test_passages_end_at_sentences_and_lose_nothing():
@@ -133,5 +157,5 @@ def test_only_heavy_tails_are_damped():
 
 def test_a_tally_leaves_the_tokens_in_order():
     counts = count(Analyser(), ["cat dog cat hen dog"])
-    assert Tally.of(counts).occurrences == {"cat": 2, "dog": 2, "hen": 1}
-    assert [counts.forms[j] for j in counts.matrix.indices] == ["cat", "dog", "cat", "hen", "dog"]
+    assert dict(Tally.of(counts).forms.select("form", "occurrences").rows()) == {"cat": 2, "dog": 2, "hen": 1}
+    assert counts.forms.gather(counts.matrix.indices).to_list() == ["cat", "dog", "cat", "hen", "dog"]

@@ -26,12 +26,22 @@ def read(*cells, format=None):
             "25/3/21",
         ],
         *["03/25/2021 10:14:24 AM PST", "25 March 2021", "25-Mar-21", "March 25th, 2021", "1616673600000"],
+        *["25. März 2021", "25 mars 2021", "25 de marzo de 2021", "44280", "44280.75"],
         *["Thu, 25 Mar 2021 10:00:00 GMT", "Thu Mar 25 10:00:00 +0000 2021"],
         *[DAY, datetime(2021, 3, 25, 9, tzinfo=UTC), 1616673600, 20210325],
     ],
 )
 def test_days_as_people_write_them(cell):
     assert read(cell, None) == [DAY, None]
+
+
+def test_months_in_other_languages():
+    assert [day.month for day in read("1er juin 2021", "2 juillet 2021", "3. Okt. 2021", "4 gennaio 2021")] == [
+        6,
+        7,
+        10,
+        1,
+    ]
 
 
 def test_years_months_and_quarters_are_their_first_days():

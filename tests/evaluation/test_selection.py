@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from benchmarks.choosing_k import planted
+from benchmarks.choosing_k import KINDS, planted
 from plsakit import LSA, PLSA, InputError
 from plsakit.evaluation.selection import Trial, _split, recommend, sweep
 
@@ -15,6 +15,11 @@ def trial(n_topics, perplexity, coherence=0.2, stability=0.9):
 def test_finds_the_planted_number(n_topics):
     found = sweep(PLSA(), planted(n_topics, 25 * n_topics + 200, 600, 60, 0.03, 0.02, seed=1))
     assert abs(found.n_topics - n_topics) <= 0.2 * n_topics and "levels off" in found.reason
+
+
+def test_small_and_faint_topics_are_not_swallowed_by_large_ones():
+    found = sweep(PLSA(), planted(50, *KINDS["uneven topics, shared words"]), [29, 54])
+    assert found.n_topics == 54
 
 
 def test_tries_just_the_given_numbers_and_is_repeatable():

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from plsakit.backends import memory
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.census import take_census
 from plsakit.inference.clusters import Clusters, Themes, classify
@@ -14,8 +14,9 @@ from tests.reference import clusters as reference
 ETA = 0.1
 
 
-@pytest.fixture
-def problem(monkeypatch):
+@pytest.fixture(params=[0, 2], ids=["dense", "strips"])
+def problem(request, monkeypatch):
+    monkeypatch.setattr("plsakit.inference.clusters._SPARSE", request.param)
     monkeypatch.setattr(memory, "block_size", lambda *_: 23)
     rng = np.random.default_rng(0)
     n = rng.poisson(rng.gamma(0.3, 0.2, (60, 300))).astype(float)
@@ -23,7 +24,7 @@ def problem(monkeypatch):
     return rng, n, memory.MemoryBackend(checked_rows(np.vstack([n, np.zeros(300)])), 300, 8, Threads(1))
 
 
-@pytest.mark.parametrize("n_topics", [1, 3, 8, 13])
+@pytest.mark.parametrize("n_topics", [1, 3, 8, 13, 70])
 def test_mixture_matches_the_equations(problem, n_topics):
     rng, n, backend = problem
     counts, pi = rng.gamma(20, 0.1, (300, n_topics)), rng.dirichlet(np.full(n_topics, 9))
@@ -39,7 +40,7 @@ def test_mixture_matches_the_equations(problem, n_topics):
         assert_allclose(equations.topics(), phi, rtol=2e-3)
 
 
-@pytest.mark.parametrize(("n_topics", "n_themes"), [(3, 3), (4, 11), (17, 2), (8, 8), (140, 5)])
+@pytest.mark.parametrize(("n_topics", "n_themes"), [(3, 3), (4, 11), (17, 2), (8, 8), (140, 5), (24, 70)])
 def test_ttmm_matches_the_equations(problem, n_topics, n_themes):
     rng, n, backend = problem
     counts, pi = rng.gamma(2, 1, (300, n_topics)), rng.dirichlet(np.full(n_themes, 9))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.gibbs import NO_PRIOR, Sampler
 from plsakit.inference.loop import Betas
@@ -26,6 +26,24 @@ def test_the_chain_has_the_exact_posterior(n_groups):
         visits[sampler.topics @ places] += 1
     exact = reference.posterior(sampler.documents, sampler.words, alpha, eta)
     assert np.abs(visits / n_sweeps - exact).sum() / 2 < 0.06  # stale totals would give 0.15 or more
+
+
+def test_a_restless_draw_is_metropolised():
+    n_topics, alpha, eta, n_draws = 11, 0.3, 0.2, 4000
+    sampler = chain([[3, 2, 2, 1], [4, 1, 3, 2], [2, 2, 0, 3]], np.full(n_topics, alpha), eta)
+    state = np.random.default_rng(3).integers(n_topics, size=len(sampler.words), dtype=np.int32)
+    state[:2], drawn = 9, np.zeros(n_topics)
+    for _ in range(n_draws):
+        sampler.assign(state.copy())
+        sampler.iterate(Betas(), 0)
+        drawn[sampler.topics[0]] += 1
+    by_document = reference.count(sampler.documents[1:], state[1:], n_topics, 3)[sampler.documents[0]]
+    by_word = reference.count(sampler.words[1:], state[1:], n_topics, 4)
+    p = (by_document + alpha) * (by_word[sampler.words[0]] + eta) / (by_word.sum(axis=0) + 4 * eta)
+    p /= p.sum()
+    exact = p / (1 - np.minimum(p, p[9]))
+    exact[9] += 1 - exact.sum()
+    assert (np.abs(drawn / n_draws - exact) <= 4 * np.sqrt((exact + 1e-12) * (1 - exact) / n_draws)).all()
 
 
 @pytest.mark.parametrize("first_document", [[3, 2, 2, 1], [1, 0, 0, 0]], ids=["long", "one token"])

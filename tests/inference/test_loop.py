@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.memory import MemoryBackend
-from plsakit.backends.rows import checked_rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.aspects import Aspects
-from plsakit.inference.census import take_census
+from plsakit.inference.census import Census, take_census
 from plsakit.inference.loop import Betas, Loop
+from plsakit.inference.search import smoothing_for
 from plsakit.inference.starts import seeded_start
 from tests.reference.plsa import normalised, planted
 
@@ -63,3 +64,27 @@ def test_the_check_is_held_out_perplexity_and_its_slope_under_sharpening():
     check = equations.check()
     assert check.perplexity == pytest.approx(np.exp(-score(1)), rel=1e-5)
     assert check.blur == pytest.approx((score(1.001) - score(0.999)) / 0.002, abs=1e-4)
+
+
+def test_smoothing_shrinks_each_words_topics_and_keeps_its_count():
+    counts = planted(80, 60)[0]
+
+    def stepped(smoothing):
+        backend = MemoryBackend(checked_rows(counts), 60, 5, Threads(1))
+        equations = Aspects(backend, take_census(backend), 5, (0.0, 0.0), False, 0, smoothing)
+        equations.start(seeded_start(backend, equations.census, 5, 0), Betas())
+        equations.iterate(Betas(), 0.0)
+        return equations.counts[:, :5].astype(float)
+
+    plain = stepped(0.0)
+    wanted = normalised(plain + 7 / 5) * plain.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(stepped(7.0), wanted, rtol=1e-5, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("word_counts", "n_entries", "wanted"),
+    [([50, 50, 0], 100, 0), ([5, 5, 0], 100, 0), ([150, 150, 0], 100, 1), ([20, 30, 1e12, 0, 0, 0], 50, 3)],
+    ids=["no repeats", "weights", "repeats", "one huge count"],
+)
+def test_smoothing_follows_the_repeats(word_counts, n_entries, wanted):
+    assert smoothing_for(Census(np.array(word_counts), sum(word_counts), 50, n_entries)) == pytest.approx(wanted)

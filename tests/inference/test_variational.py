@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 
 from plsakit.backends import memory
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.threads import Threads
 from plsakit.inference import priors
 from plsakit.inference.census import take_census

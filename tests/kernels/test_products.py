@@ -4,17 +4,18 @@ import scipy.sparse as sp
 
 from plsakit.backends.rows import Rows
 from plsakit.kernels import tables
-from plsakit.kernels.factors import next_factor
+from plsakit.kernels.factors import even_out, next_factor
 from plsakit.kernels.products import expected_counts, log_likelihoods
 
 
 def problem(n_topics):
-    """Rows of every length from empty to several groups of eight, and one longer than a float32 run."""
+    """Rows of every length from empty to several groups of eight, and some around the length of a float32 run."""
     rng = np.random.default_rng(n_topics)
-    n = np.zeros((27, 300))
-    for row, length in enumerate([*range(26), 300]):
-        n[row, rng.choice(300, length, replace=False)] = rng.integers(1, 9, length)
-    return n, rng.random((27, n_topics)) + 0.01, rng.random((300, n_topics)) + 0.01, rng.random(n_topics) + 0.1
+    lengths = [*range(26), 698, 1024, 1025, 2500, 3, 0]
+    n = np.zeros((len(lengths), 2500))
+    for row, length in enumerate(lengths):
+        n[row, rng.choice(2500, length, replace=False)] = rng.integers(1, 9, length)
+    return n, *(rng.random((size, n_topics)) + 0.01 for size in n.shape), rng.random(n_topics) + 0.1
 
 
 @pytest.mark.parametrize("n_topics", [1, 3, 8, 9, 20, 64, 131])
@@ -49,3 +50,11 @@ def test_the_next_factor_matches_float64(momentum, beta, by_row):
     np.testing.assert_allclose(factor[:, :11], wanted, rtol=1e-5)
     np.testing.assert_allclose(totals.reshape(2, 16)[:, :11], [new.sum(axis=0), ahead.sum(axis=0)], rtol=1e-5)
     assert score == pytest.approx(0.1 * np.log(wanted).sum(), rel=1e-5)
+
+
+def test_evening_out_matches_float64():
+    rng = np.random.default_rng(0)
+    values, shares = rng.gamma(0.5, size=(30, 11)), rng.random((30, 1))
+    even_out(table := tables.as_table(values), shares.astype(np.float32).ravel(), tables.as_row(1 / 11, 11))
+    np.testing.assert_allclose(table[:, :11], (1 - shares) * values + shares * values.mean(axis=1)[:, None], rtol=1e-5)
+    assert not table[:, 11:].any()

@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import plsakit
 from plsakit import InputError, Unigram, models
 from plsakit.backends import rows
+from plsakit.backends.checking import checked_rows
 from plsakit.cli import main
 from plsakit.inference import gibbs
 
@@ -103,7 +104,7 @@ def test_perplexity_beats_the_unigram_model(kind):
 @probabilistic
 def test_perplexity_has_one_definition(kind):
     model = fitted(kind)
-    known = rows.checked_rows(TEST * TRAIN.any(axis=0))
+    known = checked_rows(TEST * TRAIN.any(axis=0))
     shown, hidden = (half.matrix(80).toarray() for half in known.split(0.5, seed=0))
     logs = np.log(model.transform(shown).astype(float) @ model.components_)
     assert model.perplexity(TEST) == pytest.approx(np.exp(-(hidden * logs).sum() / hidden.sum()), rel=1e-4)
@@ -196,3 +197,23 @@ def test_a_saved_model_without_themes_or_with_whole_numbers_is_refused():
     for forged in (no_themes, {"components_": np.ones((4, 80), int)}):
         with pytest.raises(InputError, match="no topics, words or themes|wrong shape or type"):
             models.TTMM.from_state(meta, arrays | forged)
+
+
+@every_model
+def test_a_pickle_that_names_the_plain_class_holds_an_estimator(kind):
+    name, own = KINDS[kind]
+    copy = pickle.loads(pickle.dumps(models.plain(name)(4, **own).fit(TRAIN)))
+    assert type(copy) is type(fitted(kind)) and copy.__doc__ == models.plain(name).__doc__
+    assert_array_equal(copy.set_output(transform="pandas").transform(TEST).to_numpy(), fitted(kind).transform(TEST))
+
+
+@every_model
+def test_settings_may_be_narrow_numpy_numbers(kind):
+    counts = np.tile(TRAIN, (2, 4))
+    plain = {"n_components": 120, "max_iter": 127 if kind == "plsa" else 3, "n_jobs": 2, "random_state": 100}
+    plain = {name: value for name, value in plain.items() if name in make(kind).get_params()}
+    narrow = {name: np.int8(value) for name, value in plain.items()}
+    model = make(kind).set_params(**narrow).fit(counts)
+    assert_same(model, make(kind).set_params(**plain).fit(counts))
+    assert all(model.get_params()[name] is value for name, value in narrow.items())
+    assert np.isfinite(model.transform(counts[:2])).all()

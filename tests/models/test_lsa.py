@@ -3,8 +3,8 @@ import pytest
 import scipy.sparse as sp
 from sklearn.utils.estimator_checks import check_estimator
 
+from plsakit import LSA
 from plsakit.models import lsa
-from plsakit.models.lsa import LSA
 
 
 def planted(n_documents=120, seed=0):
@@ -21,6 +21,14 @@ def test_matches_the_dense_decomposition():
     np.testing.assert_allclose(model.doc_topic_ @ model.components_, left[:, :4] * values[:4] @ right[:4], atol=1e-2)
     np.testing.assert_allclose(model.transform(counts), model.doc_topic_, atol=1e-4)
     assert (model.components_.sum(axis=1) > 0).all()
+
+
+def test_faint_dimensions_survive_beside_a_huge_count():
+    counts = planted().astype(float)
+    counts[0, 0] = 100_000
+    model = LSA(5).fit(counts)
+    np.testing.assert_allclose(model.singular_values_, np.linalg.svd(counts, compute_uv=False)[:5], rtol=1e-3)
+    np.testing.assert_allclose(model.components_ @ model.components_.T, np.eye(5), atol=1e-3)
 
 
 def test_dimensions_past_the_rank_are_zero():

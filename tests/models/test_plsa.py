@@ -111,6 +111,15 @@ def test_a_warm_start_on_other_documents_keeps_the_topics(model):
         again.set_params(n_components=6).fit(COUNTS)
 
 
+@pytest.mark.parametrize("beta", ["auto", "hofmann"])
+def test_a_warm_start_does_not_judge_beta_by_tokens_that_it_has_seen(beta):
+    cold = PLSA(12, beta=beta, n_init=1).fit(COUNTS)
+    again = PLSA(12, beta=beta, n_init=1, warm_start=True).fit(COUNTS).fit(COUNTS).fit(COUNTS[:-20])
+    overfitted = PLSA(12, beta=1.0, warm_start=True).fit(COUNTS).set_params(beta=beta).fit(COUNTS)
+    grown = PLSA(12, beta=beta, n_init=1, warm_start=True).fit(COUNTS[:60]).fit(COUNTS)
+    assert again.betas_ == overfitted.betas_ == grown.betas_ == cold.betas_ and cold.beta_ < 1
+
+
 def test_one_seed_gives_the_same_bits_for_any_threads_and_any_form(monkeypatch):
     monkeypatch.setattr("plsakit.backends.memory._BLOCK_BYTES", 200_000)  # several blocks, several runs in each
     counts = reference.planted(4000, 800, 8)[0]
@@ -233,7 +242,7 @@ def test_an_interrupted_fit_leaves_the_model_as_it_was():
 )
 def test_memory_stays_within_three_copies_and_eight_tables(shape, density, n_topics, settings):
     counts = sp.random_array(shape, density=density, format="csr", dtype=np.float32, rng=0).ceil()
-    PLSA(2, **settings).fit(COUNTS)  # load the kernels
+    PLSA(n_topics, max_iter=9, **settings).fit(counts[:300])  # load the kernels
     tracemalloc.start()
     PLSA(n_topics, max_iter=9, **settings).fit(counts)
     peak = tracemalloc.get_traced_memory()[1]

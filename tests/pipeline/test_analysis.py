@@ -76,11 +76,11 @@ def test_word_table(topics):
     assert table["lift"][-1] == pytest.approx(1 / topics.shares[2], rel=0.1)
 
 
-def test_pyldavis_gets_distributions_and_keeps_our_numbers(topics):
+def test_pyldavis_gets_distributions_and_keeps_our_order(topics):
     inputs = topics.analyse().pyldavis()
     assert inputs["doc_topic_dists"].shape == (119, 3) and inputs["doc_topic_dists"].sum(axis=1) == pytest.approx(1)
     assert inputs["doc_lengths"].sum() == inputs["term_frequency"].sum() == 119 * 14
-    assert (inputs["sort_topics"], inputs["start_index"]) == (False, 0)
+    assert inputs["sort_topics"] is False and "start_index" not in inputs
 
 
 def test_documents_without_a_known_word_are_refused(topics):

@@ -20,6 +20,14 @@ def test_a_words_topic_depends_on_its_company(topics, text, topic):
     assert explanation.posterior[place] == pytest.approx(joint / joint.sum(), abs=1e-6)
 
 
+@pytest.mark.parametrize("model", ["plsa", "lda", "mixture", "ttmm", "unigram"])
+def test_a_fitted_text_is_explained_by_its_models_own_posterior(model):
+    texts = ["bank loan", "bank river", "river fish mud", "loan fund bank", "fish bank loan", "mud fund"] * 2
+    topics = plsakit.fit(texts, 2, model=model, max_share=1.0, **({"tol": 1e-7} if model == "plsa" else {}))
+    columns = [topics.vocabulary.index(word) for word in texts[4].split()]
+    assert topics.explain(texts[4]).posterior == pytest.approx(topics.model.posterior(4, columns), abs=0.02)
+
+
 def test_senses_are_a_words_topics_by_bayes_rule(topics):
     money, river = topics.senses(" BANKS ")
     joint = topics.shares * topics.components[:, list(topics.vocabulary).index("bank")]

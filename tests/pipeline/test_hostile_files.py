@@ -10,7 +10,9 @@ import polars as pl
 import pytest
 
 import plsakit
-from plsakit import storage
+from plsakit import models, storage
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 ODD_VALUES = [None, True, -1, 0, 2**70, 1e308, float("nan"), "", "os.system", "|O", "\ud800", [], [[]], [-1], {}]
 
@@ -22,6 +24,7 @@ def saved(request, tmp_path_factory):
         source, options = ["cat dog cats", "bond stock", "cat hen"], {"stem": True, "language": "none", "passages": 10}
     else:
         source, options = pl.DataFrame({"a": list("xxyyz"), "b": list("pqqrp")}), {"pairs": ("a", "b")}
+    options |= {"model": "lda"} if request.param == "pairs" else {"seed_words": {"Pets": ["cat"]}}
     plsakit.fit(source, 2, max_iter=3, **options).save(path)
     return path, source
 
@@ -33,6 +36,10 @@ def works(path, source):
         assert topics.mixtures(source).shape[1] == len(topics)
         if topics.pairs:
             topics.recommend_all()
+        elif topics.state.name != "LSA":
+            topics.explain(source[0])
+        if topics.state.name not in ("LSA", "BTMM"):
+            assert np.isfinite(topics.updated(source).components).all()
     except plsakit.InputError as error:
         assert "\n" not in str(error)
         return False
@@ -84,6 +91,19 @@ def test_arrays_of_any_shape_type_and_value(saved, tmp_path):
             storage.save(tmp_path / "m", "model", meta, arrays | {name: changed})
             outcomes.add(works(tmp_path / "m", saved[1]))
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("model", models.MODELS)
+def test_any_models_arrays_with_one_impossible_value(model, tmp_path):
+    texts = ["cat dog cats", "bond stock", "cat hen"]
+    plsakit.fit(texts, 2, model=model).save(tmp_path / "m")
+    meta, arrays = storage.load(tmp_path / "m", "model")
+    for name, array in arrays.items():
+        for value in (np.nan, np.inf, -0.5) if model != "lsa" else (np.nan, np.inf):
+            changed = array.copy()
+            changed.flat[-1] = value
+            storage.save(tmp_path / "changed", "model", meta, arrays | {name: changed})
+            assert not works(tmp_path / "changed", texts), name
 
 
 @pytest.mark.parametrize("header", [b"[" * 100_000, b"9" * 100_000, b"\xff\xfe", b"null", b"cos\nsystem\n(S'id'\ntR."])

@@ -110,6 +110,11 @@ def test_mistakes_get_one_line_with_the_cause(source, options, cause):
     assert "\n" not in str(caught.value)
 
 
+def test_a_bad_setting_is_refused_before_the_input_is_read():
+    with pytest.raises(plsakit.InputError, match="beta must be"):
+        plsakit.fit("no such file.csv", beta=7)
+
+
 def test_recommend_offers_the_missing_item_of_a_rows_theme(tmp_path):
     pairs = [(user, item) for user in range(60) for j, item in enumerate(THEMES[user >= 30]) if j != user % 6]
     frame = pl.DataFrame(pairs, ["user", "item"], orient="row")
@@ -118,6 +123,9 @@ def test_recommend_offers_the_missing_item_of_a_rows_theme(tmp_path):
     assert [found[0].item for found in topics.recommend_all().values()] == THEMES[0] * 5 + THEMES[1] * 5
     assert {item for item, _ in topics.recommend(0, top=100)} == {"cat", *THEMES[1]}
     assert {item for item, _ in topics.recommend(items=["bond", "bank"], top=4)} == {"stock", "loan", "fund", "debt"}
+    assert topics.recommend(items=["bond", " Bank "]) == topics.recommend(items=["bond", "bank"])
+    with pytest.raises(plsakit.InputError, match='"bankk" is not among .* items; the nearest are bank'):
+        topics.recommend(items=["bond", "bankk"])
     assert topics.transform(frame).height == 60
     with pytest.raises(plsakit.InputError, match='no row "99"'):
         topics.recommend(99)
@@ -140,6 +148,18 @@ def test_pairs_with_their_columns_swapped_are_read_by_name_or_refused(tmp_path, 
             with pytest.raises(plsakit.InputError, match='--pairs "column_2" "column_1"'):
                 use(path)
         np.testing.assert_array_equal(topics.mixtures(path, pairs=("2", "1")), topics.mixtures(tmp_path / "plain.csv"))
+
+
+@pytest.mark.parametrize("part", [slice(0, 900), slice(900, None)], ids=["fitted", "new"])
+def test_swapped_pairs_are_told_when_rows_and_items_share_their_ids(tmp_path, part):
+    rng = np.random.default_rng(0)
+    pairs = rng.permutation([(row, item) for row in range(60) for item in range(60) if (item - row) % 3 == 1])
+    for name, rows in {"fitted": pairs[:900], "given": pairs[part], "swapped": pairs[part, ::-1]}.items():
+        np.savetxt(tmp_path / f"{name}.csv", rows, "%d", ",")
+    topics = plsakit.fit(tmp_path / "fitted.csv", 3)
+    assert topics.transform(tmp_path / "given.csv").height == len(set(pairs[part, 0]))
+    with pytest.raises(plsakit.InputError, match='--pairs "column_2" "column_1"'):
+        topics.transform(tmp_path / "swapped.csv")
 
 
 def test_a_renamed_count_is_not_passed_over():
@@ -174,3 +194,10 @@ def test_lsa_gives_no_probabilities_to_recommend_by(n_topics):
     frame = pl.DataFrame({"user": ["a", "a", "b"], "item": ["x", "y", "x"]})
     with pytest.raises(plsakit.InputError, match="not probabilities"):
         plsakit.fit(frame, n_topics, model="lsa", pairs=("user", "item")).recommend("b")
+
+
+def test_the_estimators_settings_take_effect_but_not_its_output_format(texts):
+    topics = plsakit.fit(texts, n_topics=3)
+    topics.model.set_params(doc_topic_prior=1e6).set_output(transform="polars")
+    mixtures = topics.mixtures(texts[:2])
+    assert type(mixtures) is np.ndarray and mixtures == pytest.approx(np.full((2, 3), 1 / 3), abs=1e-3)

@@ -8,8 +8,9 @@ import scipy.sparse as sp
 
 from plsakit.backends.blocks import Block, Tally, Visit
 from plsakit.backends.budget import Disk
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.memory import MOST_ENTRIES, cut_blocks
-from plsakit.backends.rows import Rows, checked_rows
+from plsakit.backends.rows import Rows
 from plsakit.backends.scratch import Arena, ScratchFile, prefetch, release, stack_on_disk
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
@@ -66,16 +67,25 @@ class DiskBackend:
     """Visits blocks in order, as the memory back end does. Whatever a visit leaves in a block is moved to disk.
 
     `shards` are runs of documents, each under the number of its first. The first blocks stay in memory, while they
-    take under half of what the word tables leave.
+    take under half of what the word tables leave. Blocks are half the size if another process `shares_cache`.
     """
 
-    def __init__(self, shards: Mapping[int, Rows], n_words: int, n_topics: int, threads: Threads, disk: Disk) -> None:
+    def __init__(
+        self,
+        shards: Mapping[int, Rows],
+        n_words: int,
+        n_topics: int,
+        threads: Threads,
+        disk: Disk,
+        shares_cache: bool = False,
+    ) -> None:
         self.n_documents, self.n_words, self.threads = sum(r.n_rows for r in shards.values()), n_words, threads
         limit, most = disk.limit, MOST_ENTRIES
         fixed = fit_size((), n_words, n_topics) + _PER_DOCUMENT * self.n_documents
         if disk.memory is not None:  # blocks, and so the last bits, never depend on what happens to be free
             most = min(most, limit // (_BLOCK_SHARE * _PER_ENTRY))
-        self.blocks = [b for first, r in shards.items() for b in cut_blocks(r, n_words, n_topics, first, most)]
+        width = padded(n_topics) * (1 + shares_cache)
+        self.blocks = [b for first, r in shards.items() for b in cut_blocks(r, n_words, width, first, most)]
         sizes = np.cumsum([fit_size([block.counts], 0, n_topics) for block in self.blocks])
         fits = not self.blocks or sizes[-1] <= limit - fixed
         self._n_resident = len(sizes) if fits else int(np.searchsorted(sizes, (limit - fixed) / 2))

@@ -12,7 +12,7 @@ import numpy as np
 
 from plsakit.backends.blocks import Tally, Visit
 from plsakit.backends.budget import Disk
-from plsakit.backends.cluster import Cluster, Future, Host, relay
+from plsakit.backends.cluster import Cluster, Host
 from plsakit.backends.disk import DiskBackend
 from plsakit.backends.rows import Rows
 from plsakit.backends.scratch import stack_on_disk
@@ -45,25 +45,15 @@ def ship(client: Any, counts: Rows) -> Cluster:
 class DaskBackend:
     def __init__(self, cluster: Cluster, n_words: int, n_topics: int, threads: Threads) -> None:
         self._cluster, self.n_words, self.threads = cluster, n_words, threads
-        spans = cluster.call_all(_open, n_words, n_topics)
+        machines = {address.rpartition(":")[0] for address in cluster.workers}
+        spans = cluster.call_all(_open, n_words, n_topics, len(machines) < len(cluster))
         self._blocks = sorted((s.start, s.stop, worker) for worker, own in enumerate(spans) for s in own)
         self.n_documents, self._tally = self._blocks[-1][1], Tally()
 
     def sweep(self, visit: Visit) -> Tally:
-        cluster, sums = self._cluster, []
-        parcels: list[Future] = []
-        for worker in range(len(cluster)):  # a worker's children are 2·worker + 2 and + 3; the client's are 0 and 1
-            parent = worker // 2 - 1
-            parcels.append(
-                cluster.send(worker, _sweep, visit) if parent < 0 else cluster.submit(worker, relay, parcels[parent])
-            )
-            sums.append(cluster.deliver(worker, parcels[worker]))
-        for worker in reversed(range(len(cluster))):
-            if children := sums[2 * worker + 2 : 2 * worker + 4]:
-                sums[worker] = cluster.submit(worker, _add, sums[worker], *children)
         self._tally.sums.clear()
-        for part in sums[:2]:  # one at a time, so that the first travels while the second is still being made
-            self._tally.merge(cluster.results([part])[0])
+        for branch in self._cluster.call_tree(_add, _sweep, visit):
+            self._tally.merge(self._cluster.results([branch])[0])  # while the next is still on its way
         return self._tally
 
     def gather(self, name: str) -> np.ndarray:
@@ -96,8 +86,8 @@ def _hold(host: Host, first: int, counts: Rows) -> None:
     host.shards[first] = counts
 
 
-def _open(host: Host, n_words: int, n_topics: int) -> list[slice]:
-    host.backend = DiskBackend(host.shards, n_words, n_topics, Threads(host.n_threads), worker_disk(host))
+def _open(host: Host, n_words: int, n_topics: int, shares_cache: bool) -> list[slice]:
+    host.backend = DiskBackend(host.shards, n_words, n_topics, Threads(host.n_threads), worker_disk(host), shares_cache)
     host.blocks = {block.first: block for block in host.backend.blocks}
     return [block.span for block in host.backend.blocks]
 

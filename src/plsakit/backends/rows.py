@@ -1,17 +1,14 @@
-"""Sparse counts in the form that kernels take, and the checks that make them safe to hand over."""
+"""Sparse counts in the form that kernels take."""
 
-import copy
 import itertools
 import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
+import scipy  # it loads `sparse` at the first use, which a search never comes to
 
-from plsakit.errors import InputError
 from plsakit.kernels.tokens import draw_tokens, margins
 
-LARGEST_COUNT, SMALLEST_PEAK = 1e15, 1e-12  # beyond these, products of float32 factors could overflow or vanish
 _ROW_COST = 12  # what starting and finishing a row costs, in non-zeros
 _SMALLEST_PART = 250_000  # non-zeros × columns: less is not worth waking a thread for
 
@@ -69,10 +66,10 @@ class Rows(NamedTuple):
         """Runs of rows to share among threads, for a product with a table this wide."""
         return split_work(self.cost(), width)
 
-    def matrix(self, n_columns: int) -> sp.csr_array:
+    def matrix(self, n_columns: int) -> "scipy.sparse.csr_array":
         """The rows as a SciPy array."""
         indptr = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
-        return sp.csr_array((self.counts, self.indices, indptr), shape=(self.n_rows, n_columns))
+        return scipy.sparse.csr_array((self.counts, self.indices, indptr), shape=(self.n_rows, n_columns))
 
     def transposed(self, n_columns: int) -> "Rows":
         return Rows.of(self.matrix(n_columns).tocsc())
@@ -94,51 +91,3 @@ class Rows(NamedTuple):
         draw_tokens(*self, first, share, seed, counts)
         drawn = self._replace(counts=counts).where(counts > 0)
         return self._replace(counts=np.subtract(self.counts, counts, out=counts)), drawn
-
-
-def check_structure(matrix: Any) -> None:
-    """Refuse a sparse matrix whose arrays disagree, before compiled code, SciPy's included, indexes with them."""
-    try:
-        if matrix.format in ("csr", "csc", "bsr"):
-            copy.copy(matrix).check_format(full_check=True)
-            if (np.diff(matrix.indptr) < 0).any():
-                raise ValueError("indptr decreases")
-        elif matrix.format == "coo":
-            sp.coo_array((matrix.data, matrix.coords), shape=matrix.shape)
-        elif matrix.format == "dia":
-            sp.dia_array((matrix.data, matrix.offsets), shape=matrix.shape)
-        elif matrix.format == "lil":
-            lengths = [len(row) for row in matrix.rows]
-            if len(lengths) != matrix.shape[0] or lengths != [len(row) for row in matrix.data]:
-                raise ValueError("its rows and data differ in length")
-    except ValueError as error:
-        raise InputError(f"the sparse matrix is malformed: {error}") from None
-
-
-def checked_rows(counts: Any) -> Rows:
-    """Any matrix of counts, left unchanged, as canonical rows, so that dense and sparse forms give the same bits."""
-    if sp.issparse(counts):
-        check_structure(counts)
-    elif (counts := np.asarray(counts)).dtype == np.float16:  # SciPy has no such type
-        counts = counts.astype(np.float32)
-    if max(counts.shape) >= 2**31:
-        raise InputError(f"the counts have shape {counts.shape}; rows and columns are limited to 2,147,483,647")
-    matrix = sp.csr_array(counts)
-    if sp.issparse(counts) and counts.format != "csr":
-        check_structure(matrix)
-    least, most = (matrix.data.min(), matrix.data.max()) if matrix.nnz else (1, 1)
-    if not (np.isfinite(least) and np.isfinite(most)):
-        raise InputError("the counts contain NaN or infinity; use 0 where a word does not occur")
-    if least < 0:
-        raise InputError(f"Negative values in data: counts must be zero or more, but one is {least:g}")
-    if most > LARGEST_COUNT or 0 < most < SMALLEST_PEAK:
-        raise InputError(
-            f"the largest count is {most:g}; rescale it to between {SMALLEST_PEAK:g} and {LARGEST_COUNT:g}"
-        )
-    if least == 0 or not matrix.has_canonical_format:
-        matrix = sp.csr_array(
-            (matrix.data.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy()), matrix.shape
-        )
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    return Rows.of(matrix)

@@ -4,18 +4,22 @@ The files have no name, so the system reclaims them however the process ends. By
 mapped, so that a full disk gives an error and not a crash.
 """
 
+import itertools
 import mmap
 import os
+import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 
 from plsakit.storage import PathLike
+
+Item = TypeVar("Item")
 
 _FIRST_SEGMENT = 16 << 20  # each is twice the last, since every mapping holds a file descriptor
 _SLAB = 32 << 20
@@ -53,11 +57,6 @@ class ScratchFile:
                 rest = rest[self.file.write(rest) :]
         self.size = self.file.tell()
 
-    def read(self, start: int, stop: int) -> bytes:
-        with open(self.file.fileno(), "rb", closefd=False) as buffered:  # noqa: PTH123
-            buffered.seek(start)
-            return buffered.read(stop - start)
-
     def mapped(self, dtype: Any, size: int | None = None) -> np.ndarray:
         """The file as a flat array. With `size`, it is first lengthened to that many bytes."""
         if not (size or self.size):
@@ -76,6 +75,23 @@ class ScratchFile:
         except OSError as error:
             message = f"{error.strerror}, for scratch files; free some space, or set TMPDIR to another folder"
             raise OSError(error.errno, message, self.folder) from None
+
+
+class Spool(Generic[Item]):
+    """Objects that wait on disk, to be gone through any number of times."""
+
+    def __init__(self, folder: PathLike | None) -> None:
+        self._file, self._ends = ScratchFile(folder), [0]
+
+    def append(self, item: Item) -> None:
+        self._file.append(pickle.dumps(item, protocol=5))
+        self._ends.append(self._file.size)
+
+    def __iter__(self) -> Iterator[Item]:
+        data = self._file.mapped(np.uint8)
+        for start, stop in itertools.pairwise(self._ends):
+            yield pickle.loads(data[start:stop].data)  # from a nameless file that only we have written
+            release(data[start:stop])
 
 
 def stack_on_disk(parts: Iterable[np.ndarray], folder: PathLike | None) -> np.ndarray:

@@ -32,7 +32,7 @@ def _modelling(
     for name, value in _named("--set", "NAME=VALUE, such as beta=0.8", settings):
         try:
             parameters[name.replace("-", "_")] = ast.literal_eval(value.capitalize())
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             parameters[name.replace("-", "_")] = value
     return lambda n_topics: make_estimator(model, n_topics, **parameters | ({"seed_words": seeds} if seeds else {}))
 

@@ -1,19 +1,16 @@
 """The options that say where the work is done, and what is shown of work on a stream."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from plsakit.cli.groups import Group
 from plsakit.cli.output import say_guesses
-from plsakit.cli.progress import describe_step, stage
 
 if TYPE_CHECKING:
-    from plsakit.corpus.encoder import TextOptions
     from plsakit.pipeline.placement import Placement
-    from plsakit.pipeline.streaming import Stream, Summary
-    from plsakit.pipeline.topics import Topics
+    from plsakit.pipeline.streaming import Summary
 
 Memory = Annotated[
     str | None,
@@ -36,20 +33,7 @@ def _placing(
 Placing = Annotated["Placement", Group(_placing)]
 
 
-def fit_stream(
-    estimator: Any, stream: "Stream", wording: "TextOptions", arguments: dict[str, Any], quiet: bool
-) -> "tuple[Topics, tuple[int, int]]":
-    """Count and fit. Also returns the shape of the counts."""
-    with stage("Counting words, a part at a time", quiet):
-        counted = stream.count(estimator, wording)
-    if not quiet:
-        say_summary(counted.summary, counted.encoder.guesses(counted.summary.source))
-    with stage("Fitting topics", quiet) as update:
-        topics = counted.fit(estimator, progress=lambda step: update(describe_step(step)), **arguments)
-    return topics, counted.counts.shape
-
-
-def say_summary(summary: "Summary", guesses: dict[str, str] | None = None) -> None:
+def say_summary(summary: "Summary") -> None:
     """How an input that was read in chunks was read."""
     source = summary.source
-    say_guesses(source.name, summary.n_rows, guesses or source.guesses, source.notes)
+    say_guesses(source.name, summary.n_rows, source.guesses, source.notes)

@@ -1,6 +1,8 @@
 """The analyser: one text in, its terms out. It holds every setting that decides them, so it can be saved."""
 
 import dataclasses
+import functools
+import itertools
 import re
 import threading
 import unicodedata
@@ -70,7 +72,8 @@ class Analyser:
         verbatim = verbatim or tokenizer is not None
         if language is None:
             rows = np.random.default_rng(0).choice(len(texts), min(len(texts), _SAMPLE), replace=False)
-            codes = languages.detect(markup.opening(texts[int(row)]) for row in rows)
+            sample = [texts[row] for row in rows] if isinstance(texts, Sequence) else texts[rows].to_list()
+            codes = languages.detect(map(markup.opening, sample))
             codes = codes or (() if verbatim else ("en",))
         else:
             codes = languages.parse(language)
@@ -145,7 +148,13 @@ class Analyser:
         """The terms of one text, in order."""
         if self.phrases:
             return [term for _, _, term in self._runs(self.tokens(text))]
-        return self.terms_of(list(filter(None, self.forms(self.tokens(text)))))
+        tokens = itertools.filterfalse(self._never_counted.__contains__, self.tokens(text))
+        return self.terms_of(list(filter(None, self.forms(tokens))))
+
+    @functools.cached_property
+    def _never_counted(self) -> frozenset[str]:
+        """Half of a text's tokens are among these, and need no closer look."""
+        return self.stop_words.union(".,;:!?()\"'")
 
     def spans(self, text: str) -> list[Span]:
         """The terms of one text, each with its place: `text[start:end]` is the word as written, markup and all.

@@ -8,9 +8,12 @@ import polars as pl
 from plsakit.corpus.frames import as_text
 from plsakit.errors import InputError
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_NAME = rf"\b(?<m>{'|'.join(_MONTHS)})[a-z]*\.?"
-_DAY = r"(?<d>\d\d?)(?:st|nd|rd|th)?"
+# How the months' names start in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_STARTS = """jan,jän,ene,gen feb,fév,fev mar,mär,maa,mrz,mrt apr,avr,abr may,mai,mag,mei jun,juin,giu jul,juil,lug
+    aug,aoû,aou,ago sep,set oct,okt,ott,out nov dec,dez,déc,dic"""
+_MONTHS = {start: str(number) for number, starts in enumerate(_STARTS.split(), 1) for start in starts.split(",")}
+_NAME = rf"\b(?<m>{'|'.join(_MONTHS)})\p{{L}}*\.?(?: de)?"
+_DAY = r"(?<d>\d\d?)(?:st|nd|rd|th|er)?"
 _PATTERNS = [
     r"^(?<y>\d{4}) ?[-/.年] ?(?<m>\d\d?) ?[-/.月] ?(?<d>\d\d?)(?:\D|$)",
     r"^(?<y>\d{4})(?:\.0)?年?$",
@@ -19,13 +22,14 @@ _PATTERNS = [
     r"^(?<m>\d\d?)[-/.](?<y>\d{4})$",
     r"^(?<y>\d{4})[- ]?q(?<q>[1-4])$",
     r"^q(?<q>[1-4])[- ]?(?<y>\d{4})$",
-    rf"\b{_DAY}\.?[- ](?:of )?{_NAME}[-, ]+(?<y>\d{{4}}|\d\d)(?:[^\d:]|$)",
+    rf"\b{_DAY}\.?[- ](?:of |de )?{_NAME}[-, ]+(?<y>\d{{4}}|\d\d)(?:[^\d:]|$)",
     rf"{_NAME} +{_DAY},? (?:[\d:]+ (?:\S+ )?)?(?<y>\d{{4}})",
     rf"^{_NAME}[-, ]+(?<y>\d{{4}})$",
 ]
 _DAY_FIRST, _MONTH_FIRST = (
     rf"^(?<{first}>\d\d?)[-/.] ?(?<{second}>\d\d?)[-/.] ?(?<y>\d{{4}}|\d\d)(?:\D|$)" for first, second in ("dm", "md")
 )
+_SERIAL_OF_1970 = 25_569
 _LEAST_READ = 0.5  # of the cells that are not blank
 
 
@@ -62,14 +66,15 @@ def _guess(cells: pl.Series, name: str) -> pl.Series:
             "say which with --date-format, such as %d/%m/%Y or %m/%d/%Y"
         )
     seconds = cells.str.extract(r"^(\d{9,10})(?:\d{3})?(?:\.\d+)?$").cast(pl.Int64, strict=False)  # or milliseconds
-    readings = [chosen, *(_match(cells, pattern) for pattern in _PATTERNS), pl.from_epoch(seconds, "s").dt.date()]
+    serials = cells.str.extract(r"^([1-7]\d{4})(?:[.,]\d+)?$").cast(pl.Int32, strict=False)  # a spreadsheet's days
+    counted = pl.from_epoch(seconds, "s").dt.date(), (serials - _SERIAL_OF_1970).cast(pl.Date)
+    readings = [chosen, *(_match(cells, pattern) for pattern in _PATTERNS), *counted]
     return pl.select(pl.coalesce(readings)).to_series()
 
 
 def _match(cells: pl.Series, pattern: str) -> pl.Series:
     groups = cells.str.extract_groups(pattern).struct.unnest()
-    named = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
-    part = {name: pl.col(name).replace(named).cast(pl.Int32, strict=False) for name in groups.columns}
+    part = {name: pl.col(name).replace(_MONTHS).cast(pl.Int32, strict=False) for name in groups.columns}
     century = pl.when(pl.col("y").str.len_chars() > 2).then(0).when(part["y"] < 69).then(2000).otherwise(1900)
     month = part["q"] * 3 - 2 if "q" in part else part.get("m", pl.lit(1))
     written = pl.format("{}-{}-{}", part["y"] + century, month, part.get("d", pl.lit(1)))

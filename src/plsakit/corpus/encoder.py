@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from plsakit.corpus.counting import Counts
+    from plsakit.corpus.phrases import Neighbours
     from plsakit.corpus.readers import Source
 
 EMPTY = "empty"
@@ -134,7 +135,7 @@ class Encoder:
     @classmethod
     def start(cls, source: "Source", options: TextOptions, n_jobs: int | None = None) -> Self:
         """An encoder with no vocabulary yet, whose language, phrases and damping suit `source`."""
-        from plsakit.corpus import damping, phrases, stream
+        from plsakit.corpus import damping
 
         if len(source) == 0:
             raise InputError(f"{source.name} has no documents")
@@ -152,13 +153,21 @@ class Encoder:
             tokenizer=options.tokenizer,
             verbatim=source.texts is None,
         )
-        if options.phrases:
-            found = phrases.find(analyser, stream.read_forms(analyser, _documents(source), n_jobs))
-            analyser = dataclasses.replace(analyser, phrases=found)
         damped = options.damp
         if damped is None:
             damped = source.counts is not None and damping.is_heavy_tailed(source.counts)
-        return cls(analyser, Vocabulary([], []), options.passages, damped, source.text_columns, source.pairs)
+        encoder = cls(analyser, Vocabulary([], []), options.passages, damped, source.text_columns, source.pairs)
+        return encoder.with_phrases(encoder.neighbours(source, n_jobs, whole=True)) if options.phrases else encoder
+
+    def neighbours(self, source: "Source", n_jobs: int | None, whole: bool = False) -> "Neighbours":
+        """What phrases are found from, for a chunk or for the `whole` input."""
+        from plsakit.corpus import phrases, stream
+
+        forms = stream.read_forms(self.analyser, _documents(source), n_jobs)
+        return phrases.Neighbours.of(self.analyser, forms, whole)
+
+    def with_phrases(self, neighbours: "Neighbours") -> Self:
+        return dataclasses.replace(self, analyser=dataclasses.replace(self.analyser, phrases=neighbours.phrases()))
 
     def count(self, source: "Source", n_jobs: int | None = None) -> Draft:
         """Count every term of `source`, known or not."""
@@ -172,41 +181,40 @@ class Encoder:
         if source.texts is not None and self.pairs:
             raise InputError(f"the model was fitted on pairs, and {source.name} holds text; give pairs like its own")
         documents = _documents(source)
-        lengths = documents.list.len() if source.texts is None else documents.str.strip_chars().str.len_bytes()
+        is_empty = documents.list.len() == 0 if source.texts is None else ~documents.str.contains(r"\S")
         if self.passages:
             split = passages.split_tokens if source.texts is None else passages.split
             parts, parents = split(documents.to_list(), self.passages)
             documents = pl.Series(parts, dtype=documents.dtype)
         counts = counting.count(self.analyser, documents, n_jobs)
-        return Draft(counts, parents, None if source.texts is None else documents, lengths.to_numpy() == 0)
+        return Draft(counts, parents, None if source.texts is None else documents, is_empty.to_numpy())
 
     def _name_columns(self, source: "Source") -> "Counts":
-        from plsakit.corpus.counting import GAP, Counts, regroup
+        from plsakit.corpus.counting import Counts
+        from plsakit.corpus.frames import strings
+        from plsakit.corpus.stream import terms_of
 
         assert source.counts is not None and source.words is not None
         if self.pairs:  # an item may have any name, "!!!" too
             forms = [None if words.key(item) in self.analyser.stop_words else item for item in source.words]
         else:
             forms = self.analyser.forms(source.words)
-        kept = [form for form in forms if form is not None]
-        matrix = source.counts
-        if len(kept) < len(forms):
-            is_kept = np.array([form is not None for form in forms])
-            matrix = regroup(matrix, np.where(is_kept, is_kept.cumsum() - 1, GAP).astype(np.int32), len(kept)).tocsr()
-        return Counts(matrix, kept, self.analyser.terms_of(kept))
+        named = strings(forms)
+        matrix = source.counts[:, named.is_not_null().to_numpy()] if named.null_count() else source.counts
+        return Counts(matrix, named.drop_nulls(), terms_of(self.analyser, named.drop_nulls()))
 
     def with_vocabulary(self, tally: Tally, options: TextOptions, source: "Source") -> Self:
         """This encoder with the vocabulary that `tally` calls for. `source` may be any chunk of what was tallied."""
         unwanted: Sequence[str] = ()
         if self.analyser.stem:  # whoever stops "movie" does not want "movies" in its place
             unwanted = self.analyser.terms_of([words.key(word) for word in wordlist.resolve(options.stop_words)])
-            tally = dataclasses.replace(tally, documents=tally.documents - Counter(dict.fromkeys(unwanted, 2**62)))
+            tally = tally.where(~tally.terms["term"].is_in(unwanted))
         vocabulary = Vocabulary.choose(tally, options.pruning(prepared=source.counts is not None))
+        terms, documents = tally.terms
         if len(vocabulary) > 0:
-            most = tally.documents[vocabulary.terms[0]]
-            refused = {*unwanted, *(term for term, n in tally.documents.items() if n > most)}
+            refused = {*unwanted, *terms.filter(documents > documents.filter(terms == vocabulary.terms[0]).item())}
             return dataclasses.replace(self, vocabulary=vocabulary, refused=tuple(sorted(refused)))
-        if n_terms := len(+tally.documents):
+        if n_terms := (documents > 0).sum():
             cause = f"the limits remove all {n_terms:,}; lower --min-docs or raise --max-share"
         elif source.texts is None:
             cause = "it counts nothing but stop words, if anything; --language none keeps those"
@@ -218,7 +226,7 @@ class Encoder:
         """This encoder with at most `most` further words, from the `tally` of further input such as `source`."""
         known = self.vocabulary.columns
         if source.counts is None:  # one document alone may be nothing but typing errors
-            tally = dataclasses.replace(tally, documents=Counter({t: n for t, n in tally.documents.items() if n > 1}))
+            tally = tally.where(tally.terms["documents"] > 1)
         found = Vocabulary.choose(tally, Pruning(max_share=1.0) if source.counts is None else KEEP_ALL)
         excluded = {*known, *self.refused}
         if source.texts is not None and self.analyser.verbatim:  # `finish` puts raw text in lower case
@@ -229,13 +237,14 @@ class Encoder:
 
     def finish(self, draft: Draft) -> Corpus:
         """Keep the vocabulary's columns, and flag the rows that are left with nothing."""
-        from plsakit.corpus import damping
+        from plsakit.corpus import damping, frames
 
         found = draft.counts
         if draft.texts is not None and self.analyser.verbatim and not self.analyser.needs_tokenizer:
             # Raw text for a model of tokens or counts, whose words were probably put in lower case.
             known = self.vocabulary.columns
-            found = found._replace(terms=[term if term in known else words.normalise(term) for term in found.terms])
+            terms = [term if term in known else words.normalise(term) for term in found.terms.to_list()]
+            found = dataclasses.replace(found, terms=frames.strings(terms))
         counts = self.vocabulary.project(found)
         if self.damped:
             counts = damping.damp(counts)

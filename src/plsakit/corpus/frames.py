@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 # Nested values stay JSON text. As structs they would gain every key of every other row.
@@ -30,15 +31,24 @@ def series_of(values: Sequence[Any]) -> pl.Series:
                 return series
     if kinds & {list, tuple, dict}:
         texts = [None if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in values]
-        return _strings(texts).ext.to(JSON)
+        return strings(texts).ext.to(JSON)
     # NaN is how pandas and Python's JSON writer say that a text is missing.
-    return _strings([None if value is None or value != value else str(value) for value in values])
+    return strings([None if value is None or value != value else str(value) for value in values])
 
 
-def _strings(texts: list[str | None]) -> pl.Series:
+def strings(texts: Sequence[str | None]) -> pl.Series:
     """Half an emoji, as left by cutting JSON text short, cannot be stored as UTF-8 and becomes U+FFFD."""
+    with suppress(UnicodeError):
+        return pl.Series(texts, dtype=pl.String)
     whole = [text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in texts]
     return pl.Series(whole, dtype=pl.String)
+
+
+def number(names: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """The number of each name, from 0 in the order in which they first come, and the distinct names."""
+    firsts = names.to_frame("name").with_row_index().select(pl.first("index").over("name")).to_series().to_numpy()
+    is_first = firsts == np.arange(len(names))
+    return (is_first.cumsum(dtype=np.int32) - 1).take(firsts), names.filter(pl.Series(is_first))
 
 
 def regroup(flat: pl.Series, lengths: pl.Series) -> pl.Series:

@@ -1,11 +1,11 @@
 """Stop words and stemmers by language, and telling the language from its stop words."""
 
 import functools
-import itertools
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+import numpy as np
 
 from plsakit.corpus import words
 from plsakit.errors import InputError
@@ -82,6 +82,7 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(map(words.key, [*listed, *_ADDED.get(language, "").split()])) - {""}
 
 
+@functools.cache
 def stop_words_in_use(language: str) -> frozenset[str]:
     """A language's stop words, and the English ones that turn up in its texts and cannot be words of its own."""
     own = stop_words(language)
@@ -92,27 +93,32 @@ def stop_words_in_use(language: str) -> frozenset[str]:
 
 
 @functools.cache
-def _speakers() -> dict[str, list[str]]:
-    """The languages in which each word is a stop word. Single Latin letters say too little to count."""
-    speakers: dict[str, list[str]] = {}
-    for language in NAMES.keys() - _SCRIPTS.keys():
-        for word in stop_words(language):
-            if word.isalpha() and len(word) > 1 or not word.isascii():
-                speakers.setdefault(word, []).append(language)
-    return speakers
+def _speakers() -> tuple[dict[str, int], frozenset[str]]:
+    """For each stop word, a 1 in the 32-bit lane of each language that has it, so that one sum counts for them all."""
+    speakers: dict[str, int] = {}
+    for lane, language in enumerate(NAMES):
+        for word in () if language in _SCRIPTS else stop_words(language):
+            if word.isalpha() and len(word) > 1 or not word.isascii():  # single Latin letters say too little
+                speakers[word] = speakers.get(word, 0) + (1 << 32 * lane)
+    return speakers, frozenset(speakers)
 
 
-def _evidence(text: str) -> Counter[str]:
-    """For each language, how many distinct stop words of it a text has. A script of its own speaks for itself."""
-    tokens = set(unicodedata.normalize("NFKC", text).casefold().split())
-    hits = Counter(itertools.chain.from_iterable(map(_speakers().__getitem__, tokens & _speakers().keys())))
+def _evidence(texts: list[str]) -> np.ndarray:
+    """How many distinct stop words of each language each text has. A script of its own speaks for itself."""
+    (speakers, known), lanes, sizes = _speakers(), [], []
+    for text in texts:
+        tokens = set(unicodedata.normalize("NFKC", text).casefold().split())
+        lanes.append(sum(map(speakers.__getitem__, known & tokens)).to_bytes(4 * len(NAMES), "little"))
+        sizes.append(len(tokens))
+    hits = np.frombuffer(b"".join(lanes), "<i4").reshape(-1, len(NAMES))
     # A few hits are chance: "cat", "care" and "sale" are stop words in Romanian.
-    evidence = Counter({language: n for language, n in hits.items() if n >= max(2, len(tokens) / 10)})
-    if re.search("[\u0e00-\u0e7f\u3040-\ud7af]", text):
-        for language, script in _SCRIPTS.items():
-            if (letters := len(re.findall(script, text))) > 1:
-                evidence[language] = letters
-                break
+    evidence = np.where(hits >= np.maximum(2, np.array(sizes)[:, None] / 10), hits, 0)
+    for row, text in zip(evidence, texts, strict=True):
+        if not text.isascii() and re.search("[\u0e00-\u0e7f\u3040-\ud7af]", text):
+            for language, script in _SCRIPTS.items():
+                if (letters := len(re.findall(script, text))) > 1:
+                    row[list(NAMES).index(language)] = letters
+                    break
     return evidence
 
 
@@ -121,32 +127,16 @@ def detect(texts: Iterable[str]) -> tuple[str, ...]:
 
     A further language counts when a thirtieth of the texts are clearly in it, and in none of those already chosen.
     """
-    evidence = [_evidence(text) for text in texts if text.strip()]
-    chosen: list[str] = []
-    unexplained, needed = evidence, max(1, len(evidence) / 20)
-    while votes := _votes(unexplained):
-        best = max(sorted(votes), key=lambda language: votes[language] * _prior(language))
-        if sum(best in text for text in unexplained) < needed or max(text[best] for text in unexplained) < 3:
+    evidence = _evidence([text for text in texts if text.strip()])
+    # Near ties, as a few short texts give, go to the most written languages.
+    prior = [1.2 if language == "en" else 1.1 if language in _ADDED else 1 for language in NAMES]
+    chosen: list[int] = []
+    unexplained, needed = evidence[evidence.any(axis=1)], max(1, len(evidence) / 20)
+    while len(unexplained):
+        most = unexplained.max(axis=1)
+        best = int(np.argmax((unexplained / most[:, None]).sum(axis=0) * prior))
+        if np.count_nonzero(unexplained[:, best]) < needed or unexplained[:, best].max() < 3:
             break
         chosen.append(best)
-        unexplained = [text for text in unexplained if _is_foreign(text, chosen)]
-        needed = max(1, len(evidence) / 30)
-    return tuple(chosen)
-
-
-def _votes(evidence: list[Counter[str]]) -> dict[str, float]:
-    votes: dict[str, float] = {}
-    for text in evidence:
-        most = max(text.values(), default=0)
-        for language, hits in text.items():
-            votes[language] = votes.get(language, 0) + hits / most
-    return votes
-
-
-def _prior(language: str) -> float:
-    """Breaks near ties, as a few short texts give, in favour of the most written languages."""
-    return 1.2 if language == "en" else 1.1 if language in _ADDED else 1
-
-
-def _is_foreign(evidence: Counter[str], chosen: Sequence[str]) -> bool:
-    return max(evidence.values(), default=0) >= 3 + 2 * max(evidence[language] for language in chosen)
+        unexplained, needed = unexplained[most >= 3 + 2 * unexplained[:, best]], max(1, len(evidence) / 30)
+    return tuple(list(NAMES)[lane] for lane in chosen)

@@ -2,8 +2,11 @@
 
 import html
 import html.entities
+import itertools
 import re
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +30,13 @@ _MAIL = r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]+)+"
 _ATTACHMENT = r"\nM[!-`]{60}"  # a uuencoded line, as old mail has by the thousand
 # Each pattern comes with strings of which a text needs one to match, a far quicker test than a search.
 _NOT_PROSE = [(_LINKS, ("://", "www.", "WWW.")), (_MAIL, ("@",))]
+# Polars copies every text to replace a pattern, even where nothing matches, so each must first show a sign of itself.
+_SIGNS = {
+    _ATTACHMENT: _ATTACHMENT,
+    **{f"(?is){opener}.*?{closer}": f"(?i){opener.partition('[')[0]}" for opener, closer in _BLOCKS},
+    _TAGS: "<",
+    **{pattern: "|".join(map(re.escape, signs)) for pattern, signs in _NOT_PROSE},
+}
 _ENTITY = r"&(?:amp;){0,3}(#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
 
 
@@ -48,7 +58,7 @@ def _blank(match: re.Match[str]) -> str:
 def _without_html(text: str) -> str:
     if "<" not in text:
         return text
-    for opener, closer in _BLOCKS:
+    for opener, closer in _BLOCKS if "</" in text or "-->" in text else ():
         # Searching only as far as the last closer spares each unclosed opener a walk to the end.
         if end := max((match.end() for match in re.finditer(f"(?i){closer}", text)), default=0):
             text = re.sub(f"(?is){opener}.*?{closer}", _blank, text[:end]) + text[end:]
@@ -71,16 +81,18 @@ def opening(text: str, length: int = 600) -> str:
     return " ".join(_without_html(_decode(text[:100_000])).split(maxsplit=length))[:length]
 
 
-def strip_all(texts: "pl.Series") -> "pl.Series":
-    """`strip` for many texts at once, but for the number of blanks."""
-    rows = texts.str.contains(_ENTITY).arg_true()
-    if len(rows):
-        texts = texts.clone().scatter(rows, [_decode(text) for text in texts.gather(rows)])
-    blocks = [f"(?is){opener}.*?{closer}" for opener, closer in _BLOCKS]
-    for pattern in [_ATTACHMENT, *blocks, _TAGS, _LINKS, _MAIL]:
-        if texts.str.contains(pattern).any():  # replacing copies every text, even when nothing matches
-            texts = texts.str.replace_all(pattern, " ")
-    return texts
+def strip_all(texts: "pl.Series") -> tuple[bytes, np.ndarray]:
+    """`strip` for many texts, but for the number of blanks: their UTF-8 end to end, and where each ends."""
+    import polars as pl
+
+    if len(rows := texts.str.contains(_ENTITY).arg_true()):
+        texts = texts.clone().scatter(rows, [_decode(text) for text in texts[rows].to_list()])
+    joined = texts.str.join("")
+    found = pl.select(pl.lit(joined).str.contains(sign).alias(sign) for sign in _SIGNS.values()).row(0)
+    for pattern in itertools.compress(_SIGNS, found):
+        texts = texts.str.replace_all(pattern, " ")
+    joined = texts.str.join("") if any(found) else joined
+    return joined.cast(pl.Binary).item(), texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
 
 
 def origins(text: str) -> range | list[int]:

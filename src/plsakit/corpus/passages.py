@@ -8,9 +8,8 @@ import numpy as np
 
 from plsakit.corpus import markup, words
 
-_UNSPACED = words.UNSPACED.pattern[2:-3]
 # A word and the space after it. In scripts without spaces, two characters pass for a word.
-_WORD = re.compile(rf"(?:[{_UNSPACED}]{{1,2}}[^\w\s]*|[^\s{_UNSPACED}]+)\s*")
+_WORD = re.compile(rf"(?:[{words.UNSPACED}]{{1,2}}[^\w\s]*|[^\s{words.UNSPACED}]+)\s*")
 _ENDS_SENTENCE = re.compile(r"""[.!?。！？।؟]["'”’)」]*\s*$|\n\s*\n\s*$""")
 
 

@@ -1,11 +1,11 @@
 """The vocabulary: which terms a model knows, in which order, and the word shown for each."""
 
+import copy
 import dataclasses
 import functools
 import itertools
-import operator
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from plsakit.errors import InputError
 from plsakit.storage import require
 
 if TYPE_CHECKING:
+    import polars as pl
     from scipy.sparse import csr_array
 
     from plsakit.corpus.counting import Counts
@@ -21,49 +22,57 @@ if TYPE_CHECKING:
 MAX_WORDS = 100_000
 
 
-@dataclasses.dataclass
 class Tally:
     """What choosing a vocabulary needs to know of a corpus. Those of its chunks add up, with `+=`, to the whole's."""
 
-    n_documents: int = 0  # that have a term
-    documents: Counter[str] = dataclasses.field(default_factory=Counter)  # by term
-    occurrences: Counter[str] = dataclasses.field(default_factory=Counter)  # by form
-    variants: dict[str, str] = dataclasses.field(default_factory=dict)  # the term of each form that is not its own
+    def __init__(self) -> None:
+        import polars as pl
+
+        self.n_documents = 0  # that have a term
+        self.terms = pl.DataFrame(schema={"term": pl.String, "documents": pl.Int64})
+        self.forms = pl.DataFrame(schema={"term": pl.String, "form": pl.String, "occurrences": pl.Float64})
 
     @classmethod
     def of(cls, counts: "Counts") -> Self:
-        from plsakit.corpus.counting import regroup
-        from plsakit.corpus.stream import number
+        import polars as pl
 
-        matrix, forms, terms = counts
-        columns, distinct = number(terms)
-        by_term = regroup(matrix, columns, len(distinct)).tocsc()
+        tally, matrix, (by_term, terms) = cls(), counts.matrix, counts.by_term
         totals = np.ones(matrix.shape[0]) @ matrix  # `sum` may sort the entries in place, and theirs is the word order
-        return cls(
-            int(np.count_nonzero(np.diff(matrix.indptr))),
-            Counter(dict(zip(distinct, np.diff(by_term.indptr).tolist(), strict=True))),
-            Counter(dict(zip(forms, totals.tolist(), strict=True))),
-            dict(itertools.compress(zip(forms, terms, strict=True), map(operator.ne, forms, terms))),
-        )
+        tally.n_documents = int(np.count_nonzero(np.diff(matrix.indptr)))
+        tally.terms = pl.DataFrame({"term": terms, "documents": np.diff(by_term.indptr).astype(np.int64)})
+        tally.forms = pl.DataFrame({"term": counts.terms, "form": counts.forms, "occurrences": totals})
+        return tally
 
     def __iadd__(self, other: Self) -> Self:
         self.n_documents += other.n_documents
-        self.documents.update(other.documents)
-        self.occurrences.update(other.occurrences)
-        self.variants.update(other.variants)
+        self.terms = self.terms.vstack(other.terms).group_by("term").sum()
+        self.forms = self.forms.vstack(other.forms).group_by("term", "form").sum()
         return self
 
     def trim(self, most: int) -> None:
         """If there are over `most` terms, forget those that are in no more documents than half of them are."""
-        if len(self.documents) > most:
-            least = np.median(np.fromiter(self.documents.values(), np.int64, len(self.documents)))
-            self.keep({term for term, n in self.documents.items() if n > least})
+        if len(self.terms) > most:
+            self.terms = self.terms.filter(self.terms["documents"] > self.terms["documents"].median())
+            self.forms = self.forms.join(self.terms, on="term", how="semi")
 
-    def keep(self, terms: Container[str]) -> None:
-        """Forget all other terms."""
-        self.documents = Counter({term: n for term, n in self.documents.items() if term in terms})
-        self.occurrences = Counter({f: n for f, n in self.occurrences.items() if self.variants.get(f, f) in terms})
-        self.variants = {form: term for form, term in self.variants.items() if term in terms}
+    def where(self, condition: "pl.Series") -> Self:
+        """A tally of the `terms` that meet a condition."""
+        part = copy.copy(self)
+        part.terms = self.terms.filter(condition)
+        return part
+
+    def commonest_forms(self, terms: "pl.Series") -> dict[str, str]:
+        """For those of `terms` that have a form besides themselves. A tie goes to the term, then to the alphabet."""
+        owners, forms, _ = self.forms
+        varied = owners.filter(owners != forms)
+        if varied.is_empty():
+            return {}
+        is_rival = owners.is_in(varied.filter(varied.is_in(terms.implode())).implode())
+        totals: Counter[tuple[str, str]] = Counter()
+        for term, form, n in zip(*(column.filter(is_rival).to_list() for column in self.forms), strict=True):
+            totals[term, form] += n
+        ranked = sorted((-n, form != term, form, term) for (term, form), n in totals.items())
+        return {term: form for _, _, form, term in reversed(ranked)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -113,16 +122,13 @@ class Vocabulary:
     @classmethod
     def choose(cls, tally: Tally, pruning: Pruning) -> Self:
         """The terms worth modelling, those in most documents first. It may be empty."""
-        documents = np.fromiter(tally.documents.values(), np.int64, len(tally.documents))
-        terms = sorted(itertools.compress(tally.documents, pruning.admits(documents, tally.n_documents).tolist()))
-        terms = sorted(terms, key=tally.documents.__getitem__, reverse=True)[: pruning.max_words or MAX_WORDS]
-        shown: dict[str, str] = {}
-        for form in sorted(tally.variants):
-            term = tally.variants[form]
-            rival = shown.get(term, None if term in tally.variants else term)
-            if rival is None or tally.occurrences[form] > tally.occurrences[rival]:
-                shown[term] = form
-        return cls(terms, [shown.get(term, term) for term in terms])
+        documents = tally.terms["documents"].to_numpy()
+        rows = np.flatnonzero(pruning.admits(documents, tally.n_documents))
+        rows = rows[tally.terms["term"][rows].arg_sort().to_numpy()]
+        rows = rows[np.argsort(-documents[rows], kind="stable")[: pruning.max_words or MAX_WORDS]]
+        terms = tally.terms["term"][rows]
+        listed, shown = terms.to_list(), tally.commonest_forms(terms)
+        return cls(listed, list(map(shown.get, listed, listed)) if shown else listed)
 
     def extended(self, other: Self) -> Self:
         """This vocabulary, with its columns where they are, followed by the terms that only `other` has."""
@@ -139,22 +145,32 @@ class Vocabulary:
 
     def project(self, counts: "Counts") -> "csr_array":
         """The counts of known terms, (documents, len(self)), with sorted indices and no duplicates."""
-        from plsakit.corpus.counting import GAP, regroup
+        from scipy.sparse import csr_array
 
-        columns = np.fromiter(map(self.columns.get, counts.terms, itertools.repeat(GAP)), np.int32)
-        return regroup(counts.matrix, columns, len(self)).tocsr()
+        from plsakit.corpus.frames import strings
+
+        by_term, terms = counts.by_term
+        known = strings(self.terms).to_frame("term").with_row_index("column")
+        found = known.join(terms.to_frame("term").with_row_index(), on="term", maintain_order="left")
+        kept = by_term[:, found["index"].to_numpy()].tocsr()
+        columns = found["column"].to_numpy().astype(kept.indices.dtype).take(kept.indices)
+        return csr_array((kept.data, columns, kept.indptr), shape=(kept.shape[0], len(self)))
 
     def bags(self, documents: Iterable[Iterable[str]]) -> "csr_array":
         """`project` for a few lists of terms, such as `Analyser.terms` gives, without the set-up that many repay."""
         from scipy.sparse import csr_array
 
-        cells: list[tuple[int, int]] = []
+        indices: list[int] = []
+        data: list[int] = []
         starts = [0]
         for terms in documents:
-            cells += sorted(Counter(self.columns[term] for term in terms if term in self.columns).items())
-            starts.append(len(cells))
-        indices, data = np.array(cells, np.int32).reshape(-1, 2).T.copy()
-        return csr_array((data, indices, np.array(starts, np.int32)), shape=(len(starts) - 1, len(self)))
+            bag = Counter(map(self.columns.get, terms, itertools.repeat(-1)))
+            del bag[-1]
+            indices += (columns := sorted(bag))
+            data += map(bag.__getitem__, columns)
+            starts.append(len(indices))
+        arrays = tuple(np.array(values, np.int32) for values in (data, indices, starts))
+        return csr_array(arrays, shape=(len(starts) - 1, len(self)))
 
     def state(self) -> dict[str, Any]:
         return {"terms": list(self.terms), "words": None if self.words == self.terms else list(self.words)}

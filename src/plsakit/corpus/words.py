@@ -6,10 +6,13 @@ import unicodedata
 APOSTROPHES = "'’ʼ´`"
 _ICU_ONLY = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uff66-\uff9f"  # Thai, Lao, Burmese, Khmer, kana
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-UNSPACED = re.compile(f"([{_ICU_ONLY}{HAN}]+)")
+UNSPACED = _ICU_ONLY + HAN
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _NEEDS_ICU = re.compile(f"[{_ICU_ONLY}]")
-# Latin, Greek and Cyrillic letters that normalising does no more to than lower their case.
-is_plain = re.compile("[A-Za-zÀ-ÖØ-öø-įĴ-ľŁ-ňŊ-žΑ-ΡΣ-ώЀ-ҁ]+").fullmatch
+# Latin, Greek and Cyrillic letters whose normal and folded forms are both just their lower case, wherever they stand.
+SIMPLE = "A-Za-zÀ-ÖØ-Þà-öø-įĴ-ľŁ-ňŊ-žΑ-ΡΤ-ία-ρσ-ώЀ-ҁ"
+is_simple = re.compile(f"[{SIMPLE}]").fullmatch
+is_plain = re.compile(f"[{SIMPLE}ßΣςΰ]+").fullmatch  # normalising does no more to these than lower their case
 
 
 def _is_invisible(character: str) -> bool:
@@ -44,7 +47,8 @@ class _Visible(dict[int, str]):
 
 SPACING = _Spacing()
 _VISIBLE = _Visible()
-_ASCII_TOKEN = re.compile(r"[A-Za-z0-9'`]+|[!-,.-^{-~]")  # what SPACING gives for ASCII, sooner
+_ASCII_MARKS = [chr(code) for code in range(128) if len(SPACING[code]) > 1]
+_ASCII_BLANKS = {code: " " for code in range(128) if SPACING[code] == " "}
 
 
 def cut(text: str, japanese: bool = False) -> list[str]:
@@ -52,14 +56,16 @@ def cut(text: str, japanese: bool = False) -> list[str]:
 
     `japanese` says how to read a run of Han characters alone.
     """
-    if text.isascii():
-        return _ASCII_TOKEN.findall(text)
+    if text.isascii():  # `translate` is many times as fast where it puts one character for one
+        for mark in filter(text.__contains__, _ASCII_MARKS):
+            text = text.replace(mark, f" {mark} ")
+        return text.translate(_ASCII_BLANKS).split()
     tokens = text.translate(SPACING).split()
-    if not UNSPACED.search(text):
+    if not _UNSPACED_RUN.search(text):
         return tokens
     words = []
     for token in tokens:
-        for position, run in enumerate(UNSPACED.split(token)):
+        for position, run in enumerate(_UNSPACED_RUN.split(token)):
             if position % 2:
                 words += _segment(run, japanese)
             elif run:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
 from plsakit.errors import InputError
 from plsakit.kernels.windows import count_windows
 

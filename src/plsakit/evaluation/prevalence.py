@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit, stdtrit
 
 _EDGE = 1e-9
 
@@ -22,6 +21,8 @@ def prevalence(mixtures: np.ndarray, groups: np.ndarray, units: np.ndarray) -> P
     Rows of one unit are not independent, so the standard error is the cluster-robust one. The interval is Student's,
     taken on the logit scale, which keeps it between 0 and 1 and lets it lean as rare topics' shares do.
     """
+    from scipy.special import expit, logit, stdtrit
+
     cells, cell_of_row = np.unique(groups.astype(np.int64) * (units.max() + 1) + units, return_inverse=True)
     group_of_cell = cells // (units.max() + 1)
     by_group, sizes = _summing(group_of_cell), np.bincount(cell_of_row)[:, None]

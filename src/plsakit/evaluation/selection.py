@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from plsakit.backends.rows import checked_rows
+from plsakit.backends.checking import checked_rows
 from plsakit.errors import InputError
 from plsakit.evaluation.coherence import coherence_in, diversity
 from plsakit.evaluation.ranks import top_words

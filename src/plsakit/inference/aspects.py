@@ -19,7 +19,7 @@ from plsakit.inference.census import Census, take_census
 from plsakit.inference.loop import Betas, Check
 from plsakit.kernels import tables
 from plsakit.kernels.calibration import score_held_out, topic_divergences
-from plsakit.kernels.factors import next_factor
+from plsakit.kernels.factors import even_out, next_factor
 from plsakit.kernels.products import expected_counts
 
 FLOOR = 1e-10  # of a typical count, added to every expected count: it keeps float32 clear of zeros and denormals
@@ -43,16 +43,28 @@ class Update(NamedTuple):
 
 
 class Aspects:
-    """PLSA's equations. With `alternate`, the words' E step already sees the documents' new mixtures."""
+    """PLSA's equations. With `alternate`, the words' E step already sees the documents' new mixtures.
+
+    With `smoothing`, P(z|w) is estimated as if each word had that many more tokens, spread evenly over the topics.
+    Unlike a prior, this leaves P(w) as it is.
+    """
 
     def __init__(
-        self, backend: Backend, census: Census, n_topics: int, priors: tuple[float, float], alternate: bool, seed: int
+        self,
+        backend: Backend,
+        census: Census,
+        n_topics: int,
+        priors: tuple[float, float],
+        alternate: bool,
+        seed: int,
+        smoothing: float = 0.0,
     ) -> None:
         self.backend, self.census, self.n_topics = backend, census, n_topics
         self.priors, self.alternate, self.seed = priors, alternate, seed
         self.counts = tables.zeros(backend.n_words, n_topics)
         self.factor = tables.zeros(backend.n_words, n_topics, gathered=True)
         self._floor = FLOOR * census.unit
+        self._evened = (smoothing / (census.word_counts + (smoothing or 1))).astype(np.float32)  # of each word's tokens
 
     def start(self, word_counts: np.ndarray, betas: Betas) -> None:
         """Begin from a table of the words' expected counts, and the documents' in the blocks' table "counts"."""
@@ -66,7 +78,7 @@ class Aspects:
         tally = self.backend.sweep(partial(_iterate, self.factor, self.scale, documents, self.alternate))
         objective = tally["objective"] + self._prior_score
         self._prior_score = tally["prior"]
-        self._update_words(tally["words"], words)
+        self._update_words(tally["words"], words, self._evened.any())
         return float(objective / (self.census.n_tokens or 1))
 
     def _updates(self, betas: Betas, momentum: float, priors: tuple[float, float]) -> list[Update]:
@@ -74,8 +86,14 @@ class Aspects:
         sides = zip(rows, betas[:2], (True, False), self.priors, strict=True)
         return [Update(row, momentum, beta, by_row, weight, betas.sizes) for row, beta, by_row, weight in sides]
 
-    def _update_words(self, expected: np.ndarray, update: Update) -> None:
-        task = partial(update.apply, expected, self.counts, self.factor)
+    def _update_words(self, expected: np.ndarray, update: Update, smooth: bool = False) -> None:
+        even = tables.as_row(1 / self.n_topics, self.n_topics)
+
+        def task(run: slice) -> np.ndarray:
+            if smooth:
+                even_out(expected[run], self._evened[run], even)
+            return update.apply(expected, self.counts, self.factor, run)
+
         sums = np.sum(self.backend.threads.map(task, split_table(expected)), axis=0)
         self.totals, ahead = sums[:-1].reshape(2, -1)[:, : self.n_topics]
         self.scale = tables.as_row(ahead**-update.beta * (ahead / ahead.sum()) ** update.sizes, self.n_topics)

@@ -6,23 +6,26 @@ journal; where that ends, the arrays are put back and the equations take over.
 """
 
 import time
+import zlib
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from plsakit import storage
-from plsakit.backends.blocks import Backend, Block, Tally, aligned
+from plsakit import __version__, storage
+from plsakit.backends.blocks import Backend, Block, Tally, aligned, map_documents
+from plsakit.backends.rows import Rows
 from plsakit.errors import InputError
 from plsakit.inference.loop import Check
 from plsakit.storage import Arrays, PathLike, require
 
 _KIND, _FILES = "checkpoint", "run-*.checkpoint"
 _INTERVAL, _WORK_PER_SAVE = 60.0, 10
-_MISSHAPEN = "the checkpoint's tables do not have this fit's shapes; delete it and fit again"
+_MISSHAPEN = "its tables do not have this fit's shapes"
 
 
 class Snapshot(NamedTuple):
@@ -65,18 +68,24 @@ class Checkpoint:
                 with suppress(OSError):  # it holds checkpoints, or files that are not ours
                     self.folder.rmdir()
 
+    def fingerprint(self, backend: Backend) -> int:
+        """A checksum of the counts, which does not depend on where they are or how they are cut into blocks."""
+        return zlib.crc32(map_documents(backend, partial(_sign, backend.n_words)).data) if self.folder else 0
+
     def claim(self, fit: Mapping[str, str], seed: int) -> int:
         """Refuse a checkpoint of another `fit`. Returns the seed to go on with, since `random_state` may be None."""
+        fit = {"version of plsakit": __version__, **fit}  # another may follow another schedule
         for path in sorted(self.folder.glob(_FILES) if self.folder else ()):
             meta, _ = storage.load(path, _KIND, verify=False)
             with storage.interpreting(path):
                 seed, other = int(meta["seed"]), [name for name in fit if meta["fit"].get(name) != fit[name]]
+                require(0 <= seed < 2**32, "its seed is out of range")
             if other:
                 raise InputError(
                     f"{self.folder} holds an unfinished fit that differs from this one in its {other[0]}; "
                     "repeat that fit as it was, or delete the folder, or name another"
                 )
-        self._identity = {"fit": dict(fit), "seed": seed}
+        self._identity = {"fit": fit, "seed": seed}
         return seed
 
     @property
@@ -90,14 +99,17 @@ class Checkpoint:
         if not self._path(run).exists():
             return None
         meta, arrays = storage.load(self._path(run), _KIND)
-        with storage.interpreting(self._path(run)):
-            return Snapshot([(str(name), result) for name, result in meta["journal"]], {**meta["numbers"]}, arrays)
+        with self.interpreting(run):
+            return Snapshot([(name, _result(name, value)) for name, value in meta["journal"]], meta["numbers"], arrays)
+
+    def interpreting(self, run: int) -> AbstractContextManager[None]:
+        return storage.interpreting(self._path(run)) if self.folder else nullcontext()
 
     def save(self, run: int, journal: list[Any], equations: Any, backend: Backend) -> None:
         started, state = time.monotonic(), _state(equations)
         arrays = {name: np.array(value) for name, value in state.items() if isinstance(value, np.ndarray | np.generic)}
         numbers = {name: value for name, value in state.items() if name not in arrays}
-        tables = {name: backend.gather(name) for name in _table_shapes(backend)}
+        tables = {name: backend.gather(name) for name in _table_forms(backend)}
         arrays = storage.nest("equations", arrays) | storage.nest("tables", tables)
         if self.folder:
             storage.save(self._path(run), _KIND, self._identity | {"journal": journal, "numbers": numbers}, arrays)
@@ -126,10 +138,10 @@ class Journalled:
         method = getattr(self._equations, name)
         if self._earlier and len(self._journal) < len(self._earlier.journal):
             noted, result = self._earlier.journal[len(self._journal)]
-            require(noted == name, "the checkpoint does not follow this fit's schedule; delete it and fit again")
+            with self._checkpoint.interpreting(self._run):
+                require(noted == name, "it does not follow this fit's schedule")
             if name in ("hold_out", "keep"):  # the tokens are drawn again, and room is made for the kept state
                 method(*arguments)
-            result = Check(*result) if name == "check" else result
         else:
             if self._earlier:
                 self._restore()
@@ -153,19 +165,36 @@ class Journalled:
         assert self._earlier is not None
         (_, numbers, arrays), self._earlier = self._earlier, None
         # Kernels trust sizes, so the file may only replace what the equations have made by now, like with like.
-        saved = numbers | storage.unnest("equations", arrays)
-        for name, present in _state(self._equations).items():
-            value = saved.get(name, present)
-            require(np.shape(value) == np.shape(present), _MISSHAPEN)
-            require(not isinstance(present, Integral) or value == present, _MISSHAPEN)
-            if isinstance(value, np.ndarray):
-                value = aligned(value) if value.ndim else value[()]
-            setattr(self._equations, name, value)
-        tables = storage.unnest("tables", arrays)
-        for name, row in _table_shapes(self._backend).items():
-            if name in tables:
-                require(tables[name].shape == (self._backend.n_documents, *row), _MISSHAPEN)
-                self._backend.deal(name, tables[name])
+        with self._checkpoint.interpreting(self._run):
+            saved, tables = numbers | storage.unnest("equations", arrays), storage.unnest("tables", arrays)
+            for name, present in _state(self._equations).items():
+                value = _like(saved[name], np.shape(present), np.asarray(present).dtype)
+                require(not isinstance(present, Integral) or value == present, _MISSHAPEN)
+                if isinstance(value, np.ndarray):
+                    value = aligned(value) if value.ndim else value[()]
+                setattr(self._equations, name, value)
+            for name, (row, dtype) in _table_forms(self._backend).items():
+                self._backend.deal(name, _like(tables[name], (self._backend.n_documents, *row), dtype))
+
+
+def _sign(n_words: int, rows: Rows, _: object) -> np.ndarray:
+    """Each row's sum under fixed random weights. They are whole numbers, so that every product is exact."""
+    return rows.matrix(n_words) @ np.random.RandomState(0).randint(1, 2**29, n_words).astype(np.float64)
+
+
+def _result(name: str, value: Any) -> Any:
+    """What a call returned, from its JSON."""
+    if name == "check":
+        return Check(*map(float, value))
+    return float(value) if name == "iterate" else None
+
+
+def _like(value: Any, shape: tuple[int, ...], dtype: np.dtype) -> Any:
+    """`value`, if it is finite and of this shape and type. A lone number may have any precision."""
+    array = np.asarray(value)
+    require(array.shape == shape and (array.dtype == dtype if shape else array.dtype.kind == dtype.kind), _MISSHAPEN)
+    require(np.isfinite([array.min(initial=0), array.max(initial=0)]).all(), "it holds numbers that are not finite")
+    return value
 
 
 def _state(equations: Any) -> dict[str, Any]:
@@ -173,10 +202,10 @@ def _state(equations: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(equations).items() if isinstance(value, np.ndarray | Real)}
 
 
-def _table_shapes(backend: Backend) -> dict[str, tuple[int, ...]]:
-    """The shape of a row of each table that the blocks have."""
-    return dict(backend.sweep(_name_tables)["shapes"])
+def _table_forms(backend: Backend) -> dict[str, tuple[tuple[int, ...], np.dtype]]:
+    """The shape of a row, and the type, of each table that the blocks have."""
+    return dict(backend.sweep(_name_tables)["forms"])
 
 
 def _name_tables(block: Block, tally: Tally, _: object) -> None:
-    tally.add("shapes", [(name, table.shape[1:]) for name, table in block.tables.items()])
+    tally.add("forms", [(name, (table.shape[1:], table.dtype)) for name, table in block.tables.items()])

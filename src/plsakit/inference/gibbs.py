@@ -7,6 +7,8 @@ go stale would bias the chain. So each topic's mass on each group of words is dr
     ρ_z ~ Dirichlet(n_zg + V_g η)          P(z_i = z | rest, ρ) ∝ (n_dz + α_z) ρ_zg (n_zw + η) / (n_zg + V_g η)
 
 The blocks are then independent and the posterior is exact. With one group, ρ = 1 and this is the equation above.
+
+BTMM is defined by that draw. LDA is defined by its posterior, which it reaches sooner by the kernel's restless draw.
 """
 
 import math
@@ -27,7 +29,7 @@ from plsakit.kernels.gibbs import count_topics, draw_topics, resample
 NO_PRIOR = 1e-15  # never outweighs a count, but settles the 0/0 of a one-token document as the limit α → 0 does
 _LONGEST = 2**24  # float32 counts exactly up to here
 _TOKEN_BYTES, _ENTRY_BYTES = 12, 32  # to hold a token, and to sort a non-zero into its block
-_THINNING = 2  # sweeps to a recorded sample
+_DRAWS = 4  # of ρ in a sweep; a topic's words can move between the groups only as fast as ρ follows them
 _TOKEN_COST, _BLOCK_COST, _MOST_GROUPS = 64, 2_000_000, 64  # costs are in columns of a table
 
 
@@ -128,21 +130,22 @@ class Sampler(PlainEquations):
     def iterate(self, betas: Betas, momentum: float) -> float:
         """One sweep. Returns the mean log probability of a token's word, given all other tokens and their topics."""
         n_groups, priors = self.n_groups, self.group_sizes[:, None] * self.word_prior
-        doc_prior, masses = tables.as_row(self.doc_prior, self.n_topics), self._draw_masses(priors)
-        seeds, sizes = self.rng.integers(2**63, size=n_groups**2).tolist(), self.totals + priors
+        doc_prior, restless = tables.as_row(self.doc_prior, self.n_topics), bool(self.doc_prior.max() > NO_PRIOR)
+        seeds, log_sum = self.rng.integers(2**63, size=n_groups**2).tolist(), 0.0
+        chain = self.documents, self.words, self.topics, self.doc_counts, self.word_counts
         # The kernel takes blocks in pairs. A lone block goes with an empty one.
-        pairs = [[group, min(group + 1, n_groups - 1)] for group in range(0, n_groups, 2)]
-        shared = [(pair[0], sizes[pair].ravel(), masses[pair].ravel()) for pair in pairs]
+        paired = np.minimum(np.arange(n_groups + n_groups % 2), n_groups - 1)
 
-        def task(turn: int, pair: tuple[int, np.ndarray, np.ndarray]) -> float:
-            first, sizes, masses = pair
-            bounds = self.bounds[turn + np.minimum(first + np.arange(3), n_groups)]
-            chain = self.documents, self.words, self.topics, self.doc_counts, self.word_counts
-            return resample(bounds, *chain, sizes, masses, doc_prior, self.word_prior, seeds[turn + first])
+        def task(sizes: np.ndarray, masses: np.ndarray, turn: int, first: int) -> float:
+            bounds = self.bounds[turn * n_groups + np.minimum(first + np.arange(3), n_groups)]
+            pair = sizes[first : first + 2].ravel(), masses[first : first + 2].ravel()
+            return resample(bounds, *chain, *pair, doc_prior, self.word_prior, restless, seeds[turn * n_groups + first])
 
-        log_sum = sum(sum(self.threads.map(partial(task, turn), shared)) for turn in range(0, n_groups**2, n_groups))
-        sizes = np.concatenate([sizes for _, sizes, _ in shared]).reshape(-1, len(doc_prior))[:n_groups]
-        self.totals = np.abs(np.rint(sizes - priors))
+        for turns in np.array_split(np.arange(n_groups), min(n_groups, _DRAWS)):
+            sizes, masses = (self.totals + priors)[paired], self._draw_masses(priors)[paired]
+            for turn in turns:
+                log_sum += sum(self.threads.map(partial(task, sizes, masses, turn), range(0, n_groups, 2)))
+            self.totals = np.abs(np.rint(sizes[:n_groups] - priors))
         others = np.maximum(self.lengths - 1, 0) + self.doc_prior.sum()
         return float((log_sum - (self.lengths * np.log(others)).sum()) / len(self.topics))
 
@@ -160,7 +163,7 @@ class Sampler(PlainEquations):
             loop.step(Betas())
             if n_sweeps // 10 <= sweep < n_sweeps // 2:  # the first counts say more of the start than of the data
                 self.learn_priors(*learn)
-            elif sweep >= n_sweeps // 2 and loop.remaining % _THINNING == 0:
+            elif sweep >= n_sweeps // 2:
                 self.record()
         return loop.history
 

@@ -1,9 +1,6 @@
 """One fit in progress: where its documents are, and how each of its runs of EM is made."""
 
-import zlib
 from collections.abc import Callable, Mapping
-
-import numpy as np
 
 from plsakit.backends.blocks import Backend
 from plsakit.errors import InputError
@@ -19,13 +16,14 @@ class Job:
     def __init__(self, backend: Backend, seed: int, progress: Progress | None = None) -> None:
         self.backend, self.seed, self.progress = backend, seed, progress
         self.census, self.lengths = take_census(backend), backend.gather("lengths")
+        # η, or None if a run is to learn it. Later starts take the first one's, since objectives compare at one η only.
+        self.word_prior: float | None = None
         self._checkpoint: Checkpoint | None = None
         self._n_runs = 0
 
     def resume(self, checkpoint: Checkpoint, settings: Mapping[str, object]) -> None:
         """Save progress in `checkpoint`, and go on from what it holds of a fit with these settings and counts."""
-        totals = [zlib.crc32(sums.astype(np.float32).data) for sums in (self.census.word_counts, self.lengths)]
-        fit = {**settings, "counts": [self.census.n_entries, *totals]}
+        fit = {**settings, "counts": checkpoint.fingerprint(self.backend)}
         self.seed = checkpoint.claim({name: str(value) for name, value in fit.items()}, self.seed)
         self._checkpoint = checkpoint
 

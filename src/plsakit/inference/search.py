@@ -11,23 +11,38 @@ worse than an early state, and then the fit stops at that state.
 
 One level gives all three exponents. The *tilt* tempers the side with the longer rows more: long documents then keep
 broad mixtures, and the words must tell the topics apart. And since tempering the mixtures also evens out the topics'
-sizes, which spreads common words over every topic, a power of P(z) undoes that as far as the noise allows.
+sizes, which spreads common words over every topic, a power of P(z) undoes that as far as the words are trusted. Any
+more, and large topics would swallow the small and faint ones.
 """
 
 import math
 import statistics
+
+import numpy as np
 
 from plsakit.inference.census import Census
 from plsakit.inference.loop import Betas, Check, Loop
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _LEAST_HELD_OUT = 0.1, 50_000, 100  # more tokens add time but no precision
 _COLDEST, _COLDEST_START, _COLDEST_UNCHECKED = -0.35, -0.6, -1.0  # levels; at 0 no pattern at all survives
-_TILT, _RARE = 1 / 3, 5  # words with fewer tokens than this say little about topics, and do not add to the tilt
+_TILT, _RARE = 0.35, 5  # words with fewer tokens than this say little about topics, and do not add to the tilt
+_PER_REPEAT, _MOST_SMOOTHING = 0.5, 0.1  # the latter of the median word, which a few huge counts must not drown
 _WARM_UP, _LONGEST = 10, 60  # iterations; young topics always look too blurred
 _ALLOWANCE = 0.4  # times σ³: under heavy noise, cooling all the way to calibration would merge topics
 _FAINTEST = 0.1  # topics whose words stray less than this from the corpus's, in nats, are about to merge
 _OVERFITTING = -0.05  # only a state as sharp as this can be better than the one that the search settles in
 _CLEARLY, _PATIENCE = 0.02, 8  # a perplexity this far above the kept state's, for this many checks, ends the search
+
+
+def smoothing_for(census: Census) -> float:
+    """The tokens that each word is given evenly in every topic: none unless documents repeat their words.
+
+    A word's repeats within a document are not fresh evidence, and held-out tokens, being of the same documents, cannot
+    show that. Untreated, topics learn long documents' rare words by heart.
+    """
+    repeats = census.n_tokens / census.n_entries - 1
+    typical = float(np.median(census.word_counts[census.word_counts > 0]))
+    return max(0.0, min(_PER_REPEAT * repeats, _MOST_SMOOTHING * typical))
 
 
 class _Thermostat:
@@ -75,7 +90,7 @@ class Search:
     @property
     def betas(self) -> Betas:
         documents, words = (1 / (1 + math.exp(self._level + side * self._tilt)) for side in (1, -1))
-        return Betas(documents, words, (1 - documents) * (1 - math.exp(self._level)))
+        return Betas(documents, words, (1 - documents) * words**2)
 
     def merit(self, loop: Loop) -> float:
         # Runs settle at different β, so their objectives compare only where nothing steers.

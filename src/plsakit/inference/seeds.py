@@ -5,6 +5,8 @@
 
 A document with a seed word must then use its topic. That alone would let the topic drift to some larger subject, so b
 handicaps it in all other documents. No count is invented, and a seed word is as likely as the data make it.
+
+Once the topics are fixed they cannot drift, so folding in has no b: it would only hide a topic where it is present.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,6 +20,8 @@ from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.aspects import Aspects, Update
 from plsakit.inference.loop import Betas
+from plsakit.inference.online import Batch
+from plsakit.kernels import tables
 
 SeedWords = Mapping[str, Sequence[int]]  # each named topic's columns
 
@@ -39,21 +43,37 @@ def topic_names(seed_words: SeedWords | None, n_topics: int, before: Sequence[st
     return names
 
 
+def seed_table(seed_words: SeedWords, names: Sequence[str | None], n_words: int) -> tuple[np.ndarray, np.ndarray]:
+    """The seed words' columns, and a table (seed words, topics) that is 1 where a topic may produce one, or else 0."""
+    for name, columns in seed_words.items():
+        numbers = np.asarray(columns)
+        if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not (numbers >= 0).all():
+            raise InputError(f'the seed words of "{name}" must be a list of column numbers, not {columns!r}')
+        if numbers.max() >= n_words:
+            raise InputError(f'"{name}" has the seed word {numbers.max()}, but the counts have no such column')
+    words = np.unique(np.concatenate([np.asarray(columns, np.int64) for columns in seed_words.values()]))
+    allowed = tables.zeros(len(words), len(names))
+    for name, columns in seed_words.items():
+        allowed[np.searchsorted(words, columns), names.index(name)] = 1
+    return words, allowed
+
+
+def bar_seed_words(batch: Batch, seed_words: SeedWords, names: Sequence[str | None]) -> None:
+    """Keep the seed words of an online step to their own topics."""
+    if set(seed_words) != set(names) - {None}:
+        raise InputError("partial_fit cannot change the topics that seed_words names; use fit")
+    words, allowed = seed_table(seed_words, names, len(batch.seen))
+    _, in_batch, in_table = np.intersect1d(batch.words, words, return_indices=True)
+    batch.topics[:, in_batch] *= allowed[in_table, : len(names)].T
+
+
 class SeededAspects(Aspects):
     """PLSA's equations with seed words. Topic z is seeded with `seed_words[names[z]]`, unless its name is None."""
 
     def __init__(self, seed_words: SeedWords, names: Sequence[str | None], *settings: Any) -> None:
         super().__init__(*settings)
-        for name, columns in seed_words.items():
-            numbers = np.asarray(columns)
-            if numbers.ndim != 1 or numbers.dtype.kind not in "iu" or not (numbers >= 0).all():
-                raise InputError(f'the seed words of "{name}" must be a list of column numbers, not {columns!r}')
-            if numbers.max() >= self.backend.n_words:
-                raise InputError(f'"{name}" has the seed word {numbers.max()}, but the counts have no such column')
-        self.words = np.unique(np.concatenate([np.asarray(columns) for columns in seed_words.values()]))
-        self.allowed = np.zeros((len(self.words), self.counts.shape[1]), np.float32)
-        for name, columns in seed_words.items():
-            self.allowed[np.searchsorted(self.words, columns), names.index(name)] = 1
+        self.words, self.allowed = seed_table(seed_words, names, self.backend.n_words)
+        self._evened[self.words] = 0
 
     def lean(self, word_counts: np.ndarray) -> np.ndarray:
         """Turn a start's seeded topics towards the words of the documents that use their seed words."""
@@ -70,11 +90,11 @@ class SeededAspects(Aspects):
         self.backend.sweep(partial(_handicap, self.words, self.allowed))
         return super().iterate(betas, momentum)
 
-    def _update_words(self, expected: np.ndarray, update: Update) -> None:
+    def _update_words(self, expected: np.ndarray, update: Update, smooth: bool = False) -> None:
         rows = expected[self.words]
         kept = (rows + self._floor) * self.allowed
         expected[self.words] = kept * (rows.sum(axis=1) / kept.sum(axis=1))[:, None]
-        super()._update_words(expected, update)
+        super()._update_words(expected, update, smooth)
 
 
 def _handicap(words: np.ndarray, allowed: np.ndarray, block: Block, *_: object) -> None:

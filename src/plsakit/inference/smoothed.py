@@ -23,7 +23,7 @@ class SmoothedTopics(PlainEquations):
         self.backend, self.census, self.n_topics = backend, census, n_topics
         self.learn_word_prior, self.word_prior = word_prior is None, word_prior or 0.0
         self.counts = tables.zeros(backend.n_words, n_topics)
-        self.factor = tables.zeros(backend.n_words, n_topics)
+        self.factor = tables.zeros(backend.n_words, n_topics, gathered=True)
 
     def topics(self) -> np.ndarray:
         """φ, (topics, words)."""

@@ -67,7 +67,7 @@ def _update(
 
 def _start(prior: np.ndarray, block: Block, tally: Tally, threads: Threads) -> None:
     counts = block.tables["counts"]
-    block.tables["factor"] = tables.zeros(*counts.shape)
+    block.tables["factor"] = tables.zeros(len(counts), counts.shape[1], gathered=True)
     task = partial(_update, counts, prior, 0.0, block)
     for entropy, logs in threads.map(task, block.runs("by_document", len(prior))):
         tally.add("entropy", entropy)

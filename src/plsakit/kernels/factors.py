@@ -63,6 +63,19 @@ def next_factor(
 
 
 @kernel
+def even_out(table: TableOut, shares: Floats, even: Floats) -> None:
+    """table[row] = (1 − s) table[row] + s Σ table[row] · even, where s = shares[row]."""
+    width = table.shape[1]
+    for row in range(len(table)):
+        mass = splat(0.0)
+        for k in range(0, width, LANES):
+            mass += load(table, row * width + k)
+        kept, moved = splat(1 - shares[row]), splat(shares[row] * total(mass))
+        for k in range(0, width, LANES):
+            store(table, row * width + k, kept * load(table, row * width + k) + moved * load(even, k))
+
+
+@kernel
 def raise_to(table: TableOut, exponent: float) -> None:
     """table = table^exponent, each element's bits depending on that element alone."""
     for at in range(0, table.size, LANES):

@@ -14,23 +14,36 @@ from numba import types
 from plsakit.kernels.jit import DoublesOut, Floats, Indices, IndicesOut, Offsets, Table, TableOut, inline, kernel
 from plsakit.kernels.steps import workspace
 from plsakit.kernels.tables import LANES
-from plsakit.kernels.vector import FLOATS, INT32, INTS, Vector, call, instruction, load, splat, store, total, vector
+from plsakit.kernels.vector import (
+    FLOATS,
+    INT32,
+    INTS,
+    Vector,
+    call,
+    instruction,
+    load,
+    splat,
+    spread,
+    store,
+    total,
+    vector,
+)
 
 _AHEAD = 4  # tokens, by which a word's row is fetched before it is needed
-_NEGLIGIBLE = 1e-9  # of the total weight; a topic with less can only have been drawn by rounding
+_NEGLIGIBLE = np.float32(1e-9)  # of the total weight; a topic with less can only have been drawn by rounding
 
 
 @instruction(vector)
 def _sums_before(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    """In each lane, the sum of the lanes before it."""
+    """In each lane, the sum of the lanes before it. Moves between the two halves are slow, so there is just one."""
 
-    def shifted(by: int) -> ir.Value:
-        return builder.shuffle_vector(x, FLOATS(None), INTS([i - by if i >= by else LANES for i in range(LANES)]))
+    def moved(x: ir.Value, sources: list[int]) -> ir.Value:
+        return builder.shuffle_vector(x, FLOATS(None), INTS(sources))
 
-    x = shifted(1)
-    for distance in (1, 2, 4):
-        x = builder.fadd(x, shifted(distance))
-    return x
+    one, two = ([i - by if i % 4 >= by else LANES for i in range(LANES)] for by in (1, 2))
+    x = builder.fadd(x, moved(x, one))
+    x = builder.fadd(x, moved(x, two))
+    return builder.fadd(moved(x, one), moved(x, [LANES] * 4 + [3] * 4))
 
 
 @instruction(types.int64)
@@ -38,6 +51,14 @@ def _count_at_most(builder: ir.IRBuilder, x: ir.Value, bound: ir.Value) -> ir.Va
     """In how many lanes x is at most the bound."""
     mask = builder.zext(builder.bitcast(builder.fcmp_ordered("<=", x, bound), ir.IntType(LANES)), ir.IntType(64))
     return builder.ctpop(mask)
+
+
+@instruction(vector)
+def _without(builder: ir.IRBuilder, x: ir.Value, column: ir.Value, k: ir.Value) -> ir.Value:
+    """The columns from `k` on, with 0 in `column` if it is among them."""
+    places = builder.add(INTS(list(range(LANES))), spread(builder, builder.trunc(k, INT32)))
+    is_column = builder.icmp_signed("==", places, spread(builder, builder.trunc(column, INT32)))
+    return builder.select(is_column, FLOATS(None), x)
 
 
 @instruction(types.void)
@@ -70,9 +91,9 @@ def _targets(lanes: Vector, uniform: np.float32) -> tuple[Vector, np.float32]:
 
 
 @inline
-def _has_weight(running: Floats, at: int, mass: np.float32) -> bool:
-    """Whether the topic whose lane's running sum goes from `running[at]` to `running[at + 8]` could be drawn."""
-    return running[np.uint64(at + LANES)] - running[np.uint64(at)] > mass * np.float32(_NEGLIGIBLE)
+def _weight(running: Floats, at: int) -> np.float32:
+    """The weight of the topic whose lane's running sum goes from `running[at]` to `running[at + 8]`."""
+    return running[np.uint64(at + LANES)] - running[np.uint64(at)]
 
 
 @kernel
@@ -91,7 +112,7 @@ def draw_topics(
         targets, mass = _targets(lanes, uniform)
         for k in range(0, width, LANES):
             passed += _count_at_most(load(running, LANES + k), targets)
-        topics[at] = order[passed] if _has_weight(running, order[passed], mass) else 0
+        topics[at] = order[passed] if _weight(running, order[passed]) > mass * _NEGLIGIBLE else 0
 
 
 @kernel
@@ -113,11 +134,15 @@ def resample(
     masses: Floats,
     doc_prior: Floats,
     word_prior: float,
+    restless: bool,
     seed: int,
 ) -> float:
     """Draw again the topic of each token in two blocks, with the token's own count left out:
 
         P(z) ∝ (n_dz + doc_prior[z]) (n_wz + word_prior) masses[z] / sizes[z]
+
+    A `restless` draw is among the other topics alone, and is accepted with probability (1 − P(old)) / (1 − P(new)).
+    This is Liu's Metropolised Gibbs step: it keeps P, and moves more tokens.
 
     The blocks lie between the three `bounds`, and each has its half of `masses` and of `sizes`, which counts its tokens
     as the tables do. They must share no document and no word. One draw is a long chain of dependent steps, so the
@@ -144,7 +169,17 @@ def resample(
 
     def weights(token: tuple[int, int, int, int, np.float32], k: int) -> Vector:
         share = (load(by_document, token[0] + k) + load(doc_prior, k)) * load(scales, token[2] + k)
-        return share * (load(by_word, token[1] + k) + word_prior)
+        return share * _without(load(by_word, token[1] + k) + word_prior, token[3] if restless else -1, k)
+
+    def left_out(token: tuple[int, int, int, int, np.float32]) -> np.float32:
+        """The weight of a restless token's own topic."""
+        document, word, half, topic, _ = token
+        share = (by_document[u(document + topic)] + doc_prior[u(topic)]) * scales[u(half + topic)]
+        return share * (by_word[u(word + topic)] + np.float32(word_prior)) * np.float32(restless)
+
+    def least_weight(mass: np.float32, aside: np.float32, uniform: np.float32) -> np.float32:
+        """What a drawn topic must weigh to be accepted."""
+        return max(mass + aside - mass / uniform, mass * _NEGLIGIBLE)
 
     first, middle, last = bounds[0], bounds[1], bounds[2]
     one, log_sum, product = np.float32(1), 0.0, 1.0
@@ -154,6 +189,7 @@ def resample(
     for step in range(max(middle - first, last - middle)):
         next_a, next_b = token(first + step + 1, middle, 0), token(middle + step + 1, last, width)
         soon_a, soon_b = token(first + step + _AHEAD, middle, 0), token(middle + step + _AHEAD, last, width)
+        aside_a, aside_b = left_out(a), left_out(b)
         lanes_a = lanes_b = splat(0.0)
         for k in range(0, width, LANES):
             _prefetch(by_word, soon_a[1] + k)
@@ -170,15 +206,15 @@ def resample(
             passed_b += _count_at_most(load(running, other + k), targets_b)
         add(next_a, next_a[3], -one)
         add(next_b, next_b[3], -one)
-        topic_a, topic_b = order[u(passed_a)], order[u(passed_b)]
-        if not _has_weight(running, topic_a, mass_a):
-            topic_a = a[3]
-        if not _has_weight(running, other + topic_b, mass_b):
-            topic_b = b[3]
+        state, uniform_a = _next(state)
+        state, uniform_b = _next(state)
+        new_a, new_b = order[u(passed_a)], order[u(passed_b)]
+        topic_a = new_a if _weight(running, new_a) > least_weight(mass_a, aside_a, uniform_a) else a[3]
+        topic_b = new_b if _weight(running, other + new_b) > least_weight(mass_b, aside_b, uniform_b) else b[3]
         if a[4]:
-            topics[u(first + step)], product = topic_a, product * float(mass_a)
+            topics[u(first + step)], product = topic_a, product * float(mass_a + aside_a)
         if b[4]:
-            topics[u(middle + step)], product = topic_b, product * float(mass_b)
+            topics[u(middle + step)], product = topic_b, product * float(mass_b + aside_b)
         add(a, topic_a, one)
         add(b, topic_b, one)
         a, b = next_a, next_b

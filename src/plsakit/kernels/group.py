@@ -115,9 +115,12 @@ def dots(builder: ir.IRBuilder, table: Any, index: ir.Value, rows: ir.Value) -> 
 def add_rows(builder: ir.IRBuilder, table: Any, index: ir.Value, weights: ir.Value, rows: ir.Value) -> None:
     """`table[index] += weights @ rows`."""
     own, others = _row(builder, table, index), cgutils.unpack_tuple(builder, rows)
-    each = [builder.shuffle_vector(weights, weights, INTS([lane] * LANES)) for lane in range(LANES)]
-    # This emits no instruction. It keeps LLVM from holding on to what `dots` loaded, which would not fit in registers.
-    builder.fence("acq_rel", "singlethread")
+    # A load spreads a weight over the lanes for nothing, where shuffles would compete with the arithmetic. The empty
+    # assembly keeps the loads, and keeps LLVM from holding on to what `dots` loaded, which would not fit in registers.
+    slots = cgutils.alloca_once(builder, FLOATS.element, LANES)
+    builder.store(weights, lanes_at(builder, slots, INT64(0)), align=4)
+    builder.asm(ir.FunctionType(ir.VoidType(), [slots.type]), "", "r,~{memory}", [slots], True)
+    each = [spread(builder, builder.load(builder.gep(slots, [INT64(lane)]))) for lane in range(LANES)]
     with _Columns(builder, table) as loop:
         halves = [loop.load(own), builder.fmul(each[0], loop.load(others[0]))]
         for lane in range(1, LANES):
@@ -125,9 +128,20 @@ def add_rows(builder: ir.IRBuilder, table: Any, index: ir.Value, weights: ir.Val
         builder.store(builder.fadd(*halves), lanes_at(builder, own, loop.at), align=4)
 
 
+def _prefetch(builder: ir.IRBuilder, address: ir.Value, locality: int) -> None:
+    address = builder.bitcast(address, cgutils.voidptr_t)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(locality), INT32(1))
+
+
 @instruction(types.void)
-def prefetch(builder: ir.IRBuilder, like: Any, rows: ir.Value) -> None:
-    """Ask for the eight rows, which are as wide as the table `like`, to be brought into cache."""
-    with cgutils.for_range_slice(builder, INT64(0), _width(builder, like), INT64(2 * LANES)) as (column, _):
+def prefetch(builder: ir.IRBuilder, rows: ir.Value, n_columns: ir.Value) -> None:
+    """Ask for the first columns of the eight rows to be brought into cache."""
+    with cgutils.for_range_slice(builder, INT64(0), n_columns, INT64(2 * LANES)) as (column, _):
         for row in cgutils.unpack_tuple(builder, rows):
-            call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.gep(row, [column]), INT32(0), INT32(3), INT32(1))
+            _prefetch(builder, builder.gep(row, [column]), 3)
+
+
+@instruction(types.void)
+def stream(builder: ir.IRBuilder, array: Any, offset: ir.Value) -> None:
+    """Ask for `array.flat[offset]`, which may be past the end, to be brought into cache and dropped after use."""
+    _prefetch(builder, builder.gep(array.data, [offset]), 0)

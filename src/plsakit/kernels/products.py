@@ -14,27 +14,23 @@ from collections.abc import Callable
 import numpy as np
 from numba import carray
 
-from plsakit.kernels.group import dots, load_until, prefetch, rows_at
+from plsakit.kernels.group import dots, load_until, rows_at, stream
 from plsakit.kernels.jit import DoublesOut, Floats, Indices, Offsets, Table, TableOut, inline, kernel
-from plsakit.kernels.steps import LN2, TINY, gather_group, take_row, workspace
+from plsakit.kernels.steps import LN2, NARROW, TINY, gather, take_row, workspace
 from plsakit.kernels.tables import LANES
 from plsakit.kernels.vector import at_least, load, log2, registers, splat, store, total
 
-_NARROW = 32  # columns
-_AHEAD = 24  # non-zeros
-_RUN = 1024  # logarithms summed in float32 before they join a float64 total
+_ROWS_AHEAD = 3  # of `own` and `out`
+_RUN = 1024  # non-zeros; at most twice as many logarithms are summed in float32 before they join a float64 total
 
 
 @inline
-def _weighted_logs(counts: Floats, probabilities: Floats) -> float:
-    """Σ n log p. In a loop of its own, the logarithm's constants stay in registers."""
-    log_sum = 0.0
-    for first in range(0, len(counts), _RUN):
-        logs = splat(0.0)
-        for at in range(first, min(first + _RUN, len(counts)), LANES):
-            logs += load_until(counts, at, len(counts)) * log2(load(probabilities, at))
-        log_sum += total(logs)
-    return LN2 * log_sum
+def _weighted_logs(counts: Floats, start: int, end: int, probabilities: Floats) -> float:
+    """Σ n log₂ p over `counts[start:end]`. In a loop of its own, the logarithm's constants stay in registers."""
+    logs = splat(0.0)
+    for at in range(start, end, LANES):
+        logs += load_until(counts, at, end) * log2(load(probabilities, at - start))
+    return total(logs)
 
 
 def expected_counts(
@@ -52,7 +48,7 @@ def expected_counts(
 
     With `score`, returns Σ n log (A S Bᵀ) over the non-zeros.
     """
-    narrow = own.shape[1] if own.shape[1] <= _NARROW else 0
+    narrow = own.shape[1] if own.shape[1] <= NARROW else 0
     return _expected_counts(narrow)(indptr, indices, counts, own, scale, other, out, add, score)
 
 
@@ -60,8 +56,7 @@ def expected_counts(
 def _expected_counts(narrow: int) -> Callable[..., float]:
     """The kernel for tables of exactly this width, or with 0 for any.
 
-    A narrow row fits in registers. Its arithmetic is then over before the next rows have arrived, so they are asked for
-    ahead of time.
+    A narrow row fits in registers. Whatever is read once is streamed, which leaves the last-level cache to `other`.
     """
 
     def expected(
@@ -76,24 +71,27 @@ def _expected_counts(narrow: int) -> Callable[..., float]:
         score: bool,
     ) -> float:
         work = carray(registers(), (2, narrow)) if narrow else workspace(2, own.shape[1])
-        width, first, last = work.shape[1], indptr[0], indptr[-1]
-        seen = np.empty(last - first + LANES if score else 0, np.float32)
+        width, log_sum = work.shape[1], 0.0
+        seen, scored, last = np.empty(2 * _RUN + LANES, np.float32), indptr[0], indptr[-1]
         for row in range(len(indptr) - 1):
             at, end = indptr[row], indptr[row + 1]
             if add and at == end:
                 continue
+            for k in range(0, width, 2 * LANES):
+                stream(own, (row + _ROWS_AHEAD) * width + k)
+                stream(out, (row + _ROWS_AHEAD) * width + k)
             take_row(work, own, row, scale)
             while at < end:
-                if narrow and at + _AHEAD + LANES <= len(indices):
-                    prefetch(work, rows_at(other, indices, at + _AHEAD, at + _AHEAD + LANES))
-                p = gather_group(work, indices, counts, at, end, other)
-                if score:
-                    store(seen, at - first, p)
-                at += LANES
+                stop = min(at + _RUN, end)
+                gather(work, indices, counts, at, stop, other, seen, scored)
+                at = stop
+                if at - scored >= _RUN or at == last:
+                    log_sum += _weighted_logs(counts, scored, at, seen) if score else 0.0
+                    scored = at
             for k in range(0, width, LANES):
                 found = load(work, k) * load(work, width + k)
                 store(out, row * width + k, found + load(out, row * width + k) if add else found)
-        return _weighted_logs(counts[first:last], seen) if score else 0.0
+        return LN2 * log_sum
 
     expected.__qualname__ = f"expected_counts_{narrow}"  # a cache file for each width
     return kernel(expected)

@@ -7,14 +7,17 @@ import math
 
 import numpy as np
 
-from plsakit.kernels.group import add_rows, dots, load_until, rows_at
-from plsakit.kernels.jit import Floats, Indices, Table, TableOut, inline
+from plsakit.kernels.group import add_rows, dots, load_until, prefetch, rows_at, stream
+from plsakit.kernels.jit import Floats, FloatsOut, Indices, Table, TableOut, borrowing, inline
 from plsakit.kernels.tables import LANES
 from plsakit.kernels.vector import Vector, at_least, at_most, exp2, load, log2, splat, store
 
 LN2 = math.log(2)
 TINY = 1e-30  # nothing smaller is divided by or has its logarithm taken
 _LONGEST_LEAP = 5.0
+NARROW, _WIDEST_OVERLAPPED = 32, 128  # columns
+_MOST_FETCHED = 64  # columns of a row that are asked for; the processor follows the rest unaided
+_AHEAD, _NARROW_AHEAD, _STREAMED = 16, 32, 256  # non-zeros
 
 
 @inline
@@ -34,21 +37,57 @@ def take_row(work: TableOut, own: Table, row: int, scale: Floats) -> None:
         store(work, width + k, splat(0.0))
 
 
-@inline
-def gather_group(work: TableOut, indices: Indices, counts: Floats, at: int, end: int, other: Table) -> Vector:
-    """work[1] += Σ (n / p) b over eight non-zeros n, where b is n's row of `other` and p = work[0] · b. Returns p."""
-    rows, n = rows_at(other, indices, at, end), load_until(counts, at, end)
-    p = at_least(dots(work, 0, rows), TINY)
-    add_rows(work, 1, n / p, rows)
-    return p
+@borrowing
+def gather(
+    work: TableOut,
+    indices: Indices,
+    counts: Floats,
+    at: int,
+    end: int,
+    other: Table,
+    seen: FloatsOut | None = None,
+    first: int = 0,
+) -> None:
+    """work[1] += Σ (n / p) b over the non-zeros n from `at` to `end`; b is n's row of `other` and p = work[0] · b.
 
-
-@inline
-def gather(work: TableOut, indices: Indices, counts: Floats, at: int, end: int, other: Table) -> None:
-    """`gather_group` over all the non-zeros from `at` to `end`."""
+    A kernel that passes over the counts once gives `seen`. Each p is written there, that of non-zero `first` at place 0
+    and up to seven more past `end`; and since nothing is in cache yet, what comes next is asked for ahead of time.
+    """
+    overlapped = work.shape[1] <= _WIDEST_OVERLAPPED
     while at < end:
-        gather_group(work, indices, counts, at, end, other)
+        ratios = _ratios(work, indices, counts, at, end, other, seen, first)
+        # While two groups of rows fit in the first cache, one is summed as the next is divided, so that neither waits.
+        while overlapped and at + LANES < end:
+            following = _ratios(work, indices, counts, at + LANES, end, other, seen, first)
+            add_rows(work, 1, ratios, rows_at(other, indices, at, end))
+            at, ratios = at + LANES, following
+        add_rows(work, 1, ratios, rows_at(other, indices, at, end))
+        if overlapped:
+            break
         at += LANES
+
+
+@borrowing
+def _ratios(
+    work: TableOut,
+    indices: Indices,
+    counts: Floats,
+    at: int,
+    end: int,
+    other: Table,
+    seen: FloatsOut | None,
+    first: int,
+) -> Vector:
+    """n / p for eight of `gather`'s non-zeros."""
+    p = at_least(dots(work, 0, rows_at(other, indices, at, end)), TINY)
+    if seen is not None:
+        store(seen, at - first, p)
+        stream(indices, at + _STREAMED)
+        stream(counts, at + _STREAMED)
+        ahead = at + (_NARROW_AHEAD if work.shape[1] <= NARROW else _AHEAD)
+        if ahead + LANES <= indices.size:
+            prefetch(rows_at(other, indices, ahead, ahead + LANES), min(work.shape[1], _MOST_FETCHED))
+    return load_until(counts, at, end) / p
 
 
 @inline

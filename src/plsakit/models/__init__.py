@@ -1,18 +1,21 @@
-"""The estimators. Each is imported when first used, since scikit-learn takes over a second to import."""
+"""The models, one in each file, and the scikit-learn estimators that `estimators.py` makes of them.
+
+`plsakit.models.PLSA` is the estimator. The rest of the package uses the plain `plsakit.models.plsa.PLSA`.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from plsakit.models.btmm import BTMM as BTMM
-    from plsakit.models.lda import LDA as LDA
-    from plsakit.models.lsa import LSA as LSA
-    from plsakit.models.mixture import MixtureOfUnigrams as MixtureOfUnigrams
-    from plsakit.models.plsa import PLSA as PLSA
-    from plsakit.models.ttmm import TTMM as TTMM
-    from plsakit.models.unigram import Unigram as Unigram
+    from plsakit.models.estimators import BTMM as BTMM
+    from plsakit.models.estimators import LDA as LDA
+    from plsakit.models.estimators import LSA as LSA
+    from plsakit.models.estimators import PLSA as PLSA
+    from plsakit.models.estimators import TTMM as TTMM
+    from plsakit.models.estimators import MixtureOfUnigrams as MixtureOfUnigrams
+    from plsakit.models.estimators import Unigram as Unigram
 
-# Each module's name, which is also the name for `--model`, and its estimator.
+# Each module's name, which is also the name for `--model`, and its class.
 MODELS = {
     "plsa": "PLSA",
     "lda": "LDA",
@@ -24,8 +27,12 @@ MODELS = {
 }
 
 
+def plain(name: str) -> Any:
+    """The class in the module `name`, without scikit-learn."""
+    return getattr(importlib.import_module(f"{__name__}.{name}"), MODELS[name])
+
+
 def __getattr__(name: str) -> Any:
-    for module, estimator in MODELS.items():
-        if estimator == name:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in MODELS.values():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.estimators"), name)

@@ -1,33 +1,33 @@
-"""What every estimator shares: checking input, transforming, perplexity and saving."""
+"""What every model shares: its settings, checking input, transforming, perplexity and saving."""
 
-from abc import ABC, abstractmethod
+import inspect
+from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import scipy.sparse as sp
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from plsakit import models
+from plsakit.backends.checking import checked_rows
 from plsakit.backends.disk import DiskCounts
-from plsakit.backends.rows import Rows, check_structure, checked_rows
+from plsakit.backends.rows import Rows
 from plsakit.backends.scratch import release, slabs, stack_like
 from plsakit.backends.threads import Threads
 from plsakit.errors import InputError
 from plsakit.inference.loop import Progress, Step
 from plsakit.inference.scoring import score_documents
-from plsakit.models.settings import RULES, Rule, check_settings
+from plsakit.models.settings import FITTED, RULES, Rule, check_settings
 from plsakit.storage import require
 
-Counts = Any  # (documents, words): a SciPy sparse matrix, an array, a data frame or DiskCounts
+Counts = Any  # (documents, words): a sparse matrix, an array, DiskCounts or, for an estimator, a data frame
 _UNSAVED_SETTINGS = ("n_jobs", "backend")  # they say where a fit ran, not what it is
+_LARGEST = 1e30
 
 
-class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
-    """A scikit-learn transformer from counts to topic mixtures.
+class TopicModel(metaclass=ABCMeta):
+    """A map from counts to topic mixtures.
 
     Attributes
     ----------
@@ -45,10 +45,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     }  # fmt: skip
     _values: ClassVar[tuple[str, ...]] = ("converged_",)
     _rules: ClassVar[dict[str, Rule]] = RULES
+    _least: ClassVar[float] = -_LARGEST  # that an array may hold
 
     n_components: int
     n_jobs: int | None
     random_state: int | np.random.RandomState | None
+    n_features_in_: int
     components_: np.ndarray
     doc_topic_: np.ndarray
     topic_shares_: np.ndarray
@@ -69,6 +71,26 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """The log probability of each row's tokens, given its mixture."""
         return score_documents(rows, mixtures, self.components_, threads)
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {name: getattr(self, name) for name in sorted(inspect.signature(type(self)).parameters)}
+
+    def set_params(self, **settings: Any) -> Self:
+        check_settings(settings, self._rules)  # now, since the fit may come after a long read
+        vars(self).update(settings)
+        return self
+
+    def as_estimator(self) -> Any:
+        """This model as a scikit-learn estimator. The two share their attributes."""
+        estimator = getattr(models, type(self).__name__)()
+        estimator.__dict__ = self.__dict__
+        return estimator
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles may name a model's own class, and what they hold is an estimator."""
+        vars(self).update(state)
+        self.__class__ = getattr(models, type(self).__name__)
+
     def fit(self, X: Counts, y: object = None, *, progress: Progress | None = None) -> Self:
         """Fit to counts of shape (documents, words). `progress` is called with each iteration's `Step`."""
         with self._fitting() as threads:
@@ -78,11 +100,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     @contextmanager
     def _fitting(self) -> Iterator[Threads]:
         """Check the settings and start the threads. A failed or interrupted fit leaves the model as it was."""
-        check_settings(self.get_params(deep=False), self._rules)
-        before = dict(vars(self))
+        settings, before = self.get_params(deep=False), dict(vars(self))
+        check_settings(settings, self._rules)
+        # Arithmetic in a narrow NumPy type would overflow, and scikit-learn wants the very same objects back.
+        vars(self).update({name: value.item() for name, value in settings.items() if isinstance(value, np.generic)})
         try:
             with Threads(self.n_jobs) as threads:
                 yield threads
+            vars(self).update(settings)
         except BaseException:
             self.__dict__ = before
             raise
@@ -94,7 +119,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return rows
 
     def _seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31))
+        state = self.random_state
+        generator: Any = np.random.RandomState(state) if isinstance(state, int) else state or np.random
+        return int(generator.randint(2**31))
 
     def transform(self, X: Counts) -> np.ndarray:
         """P(z|d) by folding in, shape (documents, topics). A row with no known word gets `topic_shares_`."""
@@ -128,29 +155,29 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def n_iter_(self) -> int:
         return len(self.history_)
 
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
+    def document_arrays(self) -> dict[str, np.ndarray]:
+        """The fitted attributes that have a row for each document."""
+        return {name: getattr(self, name) for name, axes in self._arrays.items() if axes.startswith("N")}
 
     def _perplexity(self, rows: Rows, mixtures: np.ndarray, threads: Threads) -> float:
         if not len(rows.counts):
             raise InputError("there are no tokens of known words to score; give more documents")
         return float(np.exp(-self._score(rows, mixtures, threads).sum() / rows.counts.sum(dtype=np.float64)))
 
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "components_"):
+            raise InputError("the model is not fitted yet; call fit first")
+
     def _checked(self, X: Counts, reset: bool) -> Rows:
-        if isinstance(X, DiskCounts):  # checked as it was written
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            return X.rows
-        if sp.issparse(X):
-            check_structure(X)
-        # An empty batch is fine once the model is fitted.
-        X = validate_data(
-            self, X, reset=reset, accept_sparse=True, ensure_all_finite=False, ensure_min_samples=int(reset)
-        )
-        return checked_rows(X)
+        rows, n_words = X.rows if isinstance(X, DiskCounts) else checked_rows(X), X.shape[1]
+        if reset:
+            self.n_features_in_ = n_words
+        elif n_words != self.n_features_in_:
+            raise InputError(f"the counts have {n_words} columns, but the model has {self.n_features_in_} words")
+        return rows
 
     def _known(self, X: Counts) -> Rows:
-        check_is_fitted(self)
+        self._check_fitted()
         rows = self._checked(X, reset=False)
         known = (
             self.word_counts_[rows.indices] > 0
@@ -203,7 +230,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The fitted model as JSON values and plain arrays."""
-        check_is_fitted(self)
+        self._check_fitted()
         meta = {"settings": self._settings(), "history": [step._asdict() for step in self.history_]}
         return meta | {name: getattr(self, name) for name in self._values}, {
             name: getattr(self, name) for name in self._arrays
@@ -222,14 +249,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
                 sizes.setdefault(a, n) == n for a, n in zip(axes, shape, strict=True)
             )
             require(agrees and arrays[name].dtype.kind == "f", f"{name} has the wrong shape or type")
+            least, most = float(arrays[name].min(initial=0)), float(arrays[name].max(initial=0))
+            require(cls._least <= least and most < _LARGEST, f"{name} holds impossible values")
             setattr(model, name, arrays[name])
         require(all(n for axis, n in sizes.items() if axis != "N"), "it has no topics, words or themes")
         model.__dict__.update({name: meta[name] for name in cls._values}, n_features_in_=sizes["V"])
+        require(model.word_counts_.any(), "it has counted no word")
         model.history_ = [Step(**step) for step in meta["history"]]
+        check_settings({name: meta[name] for name in cls._values}, FITTED)
         return model
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

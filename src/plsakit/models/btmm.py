@@ -8,8 +8,8 @@ from plsakit.inference.folding import fold_in
 from plsakit.inference.gibbs import NO_PRIOR, check_tokens
 from plsakit.inference.loop import Betas, Progress
 from plsakit.models.probabilities import AspectModel
-from plsakit.models.settings import RULES, learnt_or
-from plsakit.models.starts import Prior, started_sampler
+from plsakit.models.settings import RULES, Prior, learnt_or
+from plsakit.models.starts import started_sampler
 
 
 class BTMM(AspectModel):

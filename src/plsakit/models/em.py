@@ -1,6 +1,5 @@
 """What the models fitted by EM share: back ends, restarts, checkpoints and online updates."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -21,6 +20,7 @@ from plsakit.inference.job import Job
 from plsakit.inference.loop import Progress, Step
 from plsakit.inference.online import FADING, Batch, batches, widened, windows
 from plsakit.models.base import Counts, TopicModel
+from plsakit.models.settings import Prior, given
 from plsakit.storage import PathLike
 
 _FIRST_ITERATIONS = 20  # on the first batch of partial_fit, which later ones will soon outweigh
@@ -47,12 +47,13 @@ class EMModel(TopicModel):
     """
 
     backend: Any
+    topic_word_prior: Prior
     n_documents_seen_: int
     n_tokens_fitted_: float
 
     @abstractmethod
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
-        """Fit from start number `attempt`, by way of `job.run`. `best` is the best of the earlier starts."""
+    def _run(self, job: Job, attempt: int) -> Run:
+        """Fit from start number `attempt`, by way of `job.run`."""
 
     @abstractmethod
     def _learn(self, batch: Batch) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -110,9 +111,11 @@ class EMModel(TopicModel):
             job = Job(open_backend(self.backend, rows, self.n_features_in_, self._width, threads), seed, progress)
             if checkpoint:
                 job.resume(checkpoint, {"model": type(self).__name__} | self._settings())
-            best = self._run(job, 0, None)
+            job.word_prior = given(self.topic_word_prior)
+            best = self._run(job, 0)
+            job.word_prior = best.more.get("word_prior")
             for attempt in range(1, self._n_starts(job)):
-                best = max(best, self._run(job, attempt, best), key=lambda run: run.merit)
+                best = max(best, self._run(job, attempt), key=lambda run: run.merit)
             self.word_counts_, self.doc_lengths_ = job.census.word_counts, job.lengths
             self.n_documents_seen_, self.n_tokens_fitted_ = job.census.n_documents, job.census.n_tokens
             return best
@@ -128,7 +131,7 @@ class EMModel(TopicModel):
             if hasattr(self, "components_"):
                 self._update(self._further(X), threads)
                 return self
-            first = self.__sklearn_clone__()
+            first = type(self)(**self.get_params(deep=False))
             if hasattr(self, "max_iter"):
                 first.set_params(max_iter=min(self.max_iter, _FIRST_ITERATIONS))
             self.__dict__.update(vars(first.fit(X)) | self.get_params(deep=False), n_tokens_fitted_=0.0)
@@ -136,7 +139,7 @@ class EMModel(TopicModel):
 
     @property
     def _word_prior(self) -> float:
-        return float(getattr(self, "topic_word_prior_", getattr(self, "topic_word_prior", 0.0)))
+        return float(getattr(self, "topic_word_prior_", self.topic_word_prior))
 
     def _further(self, X: Counts) -> Rows:
         """The rows of `X`, with the model widened to its columns."""
@@ -195,9 +198,5 @@ class EMModel(TopicModel):
         model.n_documents_seen_, model.n_tokens_fitted_ = max(1, int(meta["seen"][0])), float(meta["seen"][1])
         return model
 
-    def __sklearn_clone__(self) -> Self:
-        """A clone shares this model's Dask client, which cannot be copied."""
-        return TopicModel.__sklearn_clone__(copy.copy(self)).set_params(backend=self.backend)
-
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | ({"backend": None} if is_client(self.backend) else {})
+        return vars(self) | ({"backend": None} if is_client(self.backend) else {})

@@ -1,7 +1,7 @@
 """Latent Dirichlet allocation (Blei, Ng and Jordan, 2003)."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import digamma
@@ -19,9 +19,11 @@ from plsakit.inference.schedules import Fixed
 from plsakit.inference.variational import Variational, fold_in_dirichlets
 from plsakit.kernels import tables
 from plsakit.models.em import EMModel, Run
+from plsakit.models.plsa import aspects_start
 from plsakit.models.probabilities import AspectModel
-from plsakit.models.settings import NOT_NEGATIVE, RULES, learnt_or, optional
-from plsakit.models.starts import Prior, aspects_start, given, started_sampler
+from plsakit.models.settings import NOT_NEGATIVE, RULES, Prior, given, learnt_or, optional
+from plsakit.models.starts import started_sampler
+from plsakit.storage import require
 
 _TOLERANCES = {"tempered": 2e-2, "random": 1e-4}
 
@@ -87,12 +89,17 @@ class LDA(EMModel, AspectModel):
         self.n_jobs = n_jobs
         self.backend = backend
 
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+    @classmethod
+    def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        model = super().from_state(meta, arrays)
+        require(model.doc_topic_prior_.min() > 0, "its prior is not positive")
+        return model
+
+    def _run(self, job: Job, attempt: int) -> Run:
         if self.method == "gibbs":
             return self._run_sampler(job, attempt)
         start = aspects_start(job, self.n_components, self.init, attempt).word_counts
-        word_prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # bounds compare at one η only
-        equations = Variational(job.backend, job.census, self.n_components, given(self.doc_topic_prior), word_prior)
+        equations = Variational(job.backend, job.census, self.n_components, given(self.doc_topic_prior), job.word_prior)
         tol = _TOLERANCES[self.init] if self.tol is None else self.tol
         loop = job.run(equations, Fixed(Betas()), lambda: equations.start(start), self.max_iter, tol, self.accelerate)
         more = {"doc_prior": equations.doc_prior, "word_prior": equations.word_prior}

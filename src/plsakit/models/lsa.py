@@ -1,15 +1,20 @@
 """Latent semantic analysis: the truncated singular value decomposition of the counts."""
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
+from plsakit.inference.folding import word_table
 from plsakit.inference.loop import Progress, Step
+from plsakit.kernels import tables
+from plsakit.kernels.clusters import weighted_sums
 from plsakit.models.base import TopicModel
 
 _EXPONENTS = (0.5, 0.75, 1.0, 1.25)
 _SMOOTHINGS = 1 / (1 + np.exp(-np.linspace(-6, 6, 25)))
+_SPARE = 10  # dimensions that the decomposition follows beyond those wanted
+_FAINTEST = 1e-5  # of the largest singular value; the rest is float32's rounding
+_GRAM_ROWS = 4096  # that are in float64 at a time
 _SLAB = 1 << 20  # cells of the reconstruction that exist at a time
 
 
@@ -27,7 +32,7 @@ class LSA(TopicModel):
     n_components : the number of dimensions. Those past the rank of the counts are zero.
     max_iter : power iterations of the randomised decomposition.
     random_state : the seed.
-    n_jobs : accepted as by the other models; the linear algebra library runs threads of its own.
+    n_jobs : threads for the sparse products; the linear algebra library runs threads of its own.
 
     Attributes
     ----------
@@ -53,17 +58,14 @@ class LSA(TopicModel):
         self.n_jobs = n_jobs
 
     def _fit(self, rows: Rows, seed: int, threads: Threads, progress: Progress | None) -> None:
-        counts = rows.matrix(self.n_features_in_)
         self.doc_lengths_, self.word_counts_ = rows.margins(self.n_features_in_)
-        peak = counts.data.max()
-        _, values, axes = randomized_svd(
-            counts / peak, min(self.n_components, *counts.shape), n_iter=self.max_iter, random_state=seed
-        )
-        rank = np.count_nonzero(values > 1e-5 * values[0])  # the rest is float32's rounding
+        peak = rows.counts.max()
+        values, axes = self._decompose(rows._replace(counts=rows.counts / peak), seed, threads)
+        rank = len(values)
         self.singular_values_ = np.zeros(self.n_components)
-        self.singular_values_[:rank] = values[:rank] * np.float64(peak)
+        self.singular_values_[:rank] = values * np.float64(peak)
         table = np.zeros((self.n_features_in_, self.n_components), np.float32)
-        table[:, :rank] = axes[:rank].T * np.where(axes[:rank].sum(axis=1) < 0, -1, 1)
+        table[:, :rank] = axes * np.where(axes.sum(axis=0) < 0, np.float32(-1), np.float32(1))
         self.components_ = table.T
         self.doc_topic_ = self._fold_in(rows, threads)
         squares = self.singular_values_**2
@@ -73,8 +75,18 @@ class LSA(TopicModel):
         if progress:
             progress(self.history_[0])
 
+    def _decompose(self, rows: Rows, seed: int, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
+        """Σ and V by randomised subspace iteration (Halko, Martinsson and Tropp, 2011), up to the counts' rank."""
+        columns = rows.transposed(self.n_features_in_)
+        width = min(self.n_components + _SPARE, rows.n_rows, columns.n_rows)
+        right = tables.as_table(np.random.default_rng(seed).standard_normal((columns.n_rows, width), np.float32))
+        for _ in range(self.max_iter + 1):
+            left = _axes(_times(rows, right, threads))[1]
+            values, right = _axes(_times(columns, left, threads))
+        return values[: self.n_components], right[:, : min(self.n_components, len(values))]
+
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
-        return rows.matrix(self.n_features_in_) @ self.components_.T
+        return np.ascontiguousarray(_times(*word_table(rows, self.components_), threads)[:, : len(self.components_)])
 
     def _score(self, rows: Rows, mixtures: np.ndarray, threads: Threads) -> np.ndarray:
         owners = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))
@@ -112,3 +124,19 @@ class LSA(TopicModel):
                 totals = powered.sum(axis=1, dtype=np.float64)[lines]
                 np.divide(powered[lines, rows.indices[span]], totals, out=probabilities[span], where=totals > 0)
         return found
+
+
+def _times(rows: Rows, table: np.ndarray, threads: Threads) -> np.ndarray:
+    """The product with a table of the kernels' form."""
+    product = tables.zeros(rows.n_rows, table.shape[1])
+    threads.map(lambda run: weighted_sums(*rows.part(run), table, product[run], True), rows.runs(table.shape[1]))
+    return product
+
+
+def _axes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A tall table's singular values and left singular vectors, from its Gram matrix, which is far quicker than QR."""
+    slabs = (table[first : first + _GRAM_ROWS].astype(np.float64) for first in range(0, len(table), _GRAM_ROWS))
+    squares, turn = np.linalg.eigh(sum(slab.T @ slab for slab in slabs))
+    kept = np.flatnonzero(squares > _FAINTEST**2 * squares[-1])[::-1]
+    values = np.sqrt(squares[kept])
+    return values, table @ tables.as_table(turn[:, kept] / values)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from plsakit.backends.blocks import map_documents
 from plsakit.backends.rows import Rows
@@ -16,9 +15,9 @@ from plsakit.inference.online import Batch
 from plsakit.inference.schedules import Fixed
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
-from plsakit.models.probabilities import AspectModel, Numbers, draw_classes
-from plsakit.models.settings import RULES, learnt_or
-from plsakit.models.starts import Prior, aspects_start, given
+from plsakit.models.plsa import aspects_start
+from plsakit.models.probabilities import AspectModel, draw_classes
+from plsakit.models.settings import RULES, Prior, learnt_or
 
 
 class MixtureOfUnigrams(EMModel, AspectModel):
@@ -76,18 +75,15 @@ class MixtureOfUnigrams(EMModel, AspectModel):
         with Threads(self.n_jobs) as threads:
             return self._fold_in(self._known(X), threads).argmax(axis=1)
 
-    def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
-        """P(z|d,w), which in this model is the document's own posterior whatever the word."""
-        check_is_fitted(self)
-        return self.doc_topic_[np.broadcast_arrays(documents, words)[0]].astype(np.float64)
+    def _posterior(self, mixtures: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """Every word has its document's one topic."""
+        return mixtures * np.ones((*words.shape, 1))
 
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+    def _run(self, job: Job, attempt: int) -> Run:
         start = aspects_start(job, self.n_components, self.init, attempt).word_counts
-        prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # objectives compare at one η only
-        equations, even = Clusters(job.backend, job.census, self.n_components, prior), np.ones(self.n_components)
-        loop = job.run(
-            equations, Fixed(Betas()), lambda: equations.start(start, even / len(even)), self.max_iter, self.tol, False
-        )
+        equations = Clusters(job.backend, job.census, self.n_components, job.word_prior)
+        begin = partial(equations.start, start, np.ones(self.n_components) / self.n_components)
+        loop = job.run(equations, Fixed(Betas()), begin, self.max_iter, self.tol, False)
         more = {"weights": equations.weights, "word_prior": equations.word_prior}
         posteriors = map_documents(job.backend, partial(classify, equations.topics(), equations.weights, None))
         return Run(loop.history[-1].objective, equations.counts, posteriors, loop.history, loop.converged, more)

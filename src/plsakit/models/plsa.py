@@ -1,5 +1,6 @@
 """Probabilistic latent semantic analysis (Hofmann, 1999)."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -15,10 +16,10 @@ from plsakit.inference.folding import fold_in
 from plsakit.inference.job import Job
 from plsakit.inference.loop import Betas
 from plsakit.inference.online import Batch, expect_aspects
-from plsakit.inference.schedules import choose_schedule
+from plsakit.inference.schedules import EarlyStopping, Fixed, Schedule, choose_schedule
 from plsakit.inference.scoring import score_documents
-from plsakit.inference.search import Search
-from plsakit.inference.seeds import SeededAspects, SeedWords, topic_names
+from plsakit.inference.search import Search, smoothing_for
+from plsakit.inference.seeds import SeededAspects, SeedWords, bar_seed_words, topic_names
 from plsakit.inference.starts import given_start, seeded_start
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
@@ -64,6 +65,7 @@ class PLSA(EMModel, AspectModel):
 
     betas_: Betas
     topic_names_: list[str | None]
+    _searched: tuple[Any, float] = None, 0.0  # the setting that gave `betas_`, and the tokens that it had
 
     def __init__(
         self,
@@ -115,7 +117,8 @@ class PLSA(EMModel, AspectModel):
     def from_state(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         model = super().from_state(meta, arrays)
         model.betas_ = Betas(*map(float, model.betas_))
-        require(all(0 <= beta <= 1 for beta in model.betas_), "its exponents are not between 0 and 1")
+        require(len(model.topic_names_) == len(model.components_), "its topics' names are misshapen")
+        require(isinstance(model.seed_words, Mapping | None), "its seed words are misshapen")
         return model
 
     def _fold_in(self, rows: Rows, threads: Threads) -> np.ndarray:
@@ -126,12 +129,7 @@ class PLSA(EMModel, AspectModel):
         if self.beta == "auto" and n_tokens > 2 * self.n_tokens_fitted_:  # it has outgrown the β that a fit found
             self.betas_ = Search(Census(batch.seen, n_tokens, self.n_documents_seen_, 1)).betas
         if self.seed_words:
-            if set(self.seed_words) != set(self.topic_names_) - {None}:
-                raise InputError("partial_fit cannot change the topics that seed_words names; use fit")
-            batch.topics[:, np.isin(batch.words, np.concatenate([*self.seed_words.values()]))] = 0
-            for name, columns in self.seed_words.items():
-                topic, own = self.topic_names_.index(name), np.isin(batch.words, columns)
-                batch.topics[topic, own] = self.components_[topic, batch.words[own]]
+            bar_seed_words(batch, self.seed_words, self.topic_names_)
         mixtures, expected = expect_aspects(batch, self.topic_shares_, self.betas_, self.doc_topic_prior)
         return expected, {"doc_topic_": mixtures}
 
@@ -147,16 +145,34 @@ class PLSA(EMModel, AspectModel):
         affordable = _CHEAP_WORK // (job.census.n_entries * self.n_components)
         return max(1, min(_MOST_STARTS, affordable)) if self.beta == "auto" else 1
 
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
-        schedule = choose_schedule(self.beta, self.early_stopping, job.census)
+    def _run(self, job: Job, attempt: int) -> Run:
+        if self._is_warm:
+            return self._run_warm(job)
+        return self._iterate(job, choose_schedule(self.beta, self.early_stopping, job.census), attempt)
+
+    def _run_warm(self, job: Job) -> Run:
+        """Tokens that the last fit has seen cannot judge β. So a β that was searched for is kept, or found afresh."""
+        previous, schedule = self._previous(job), choose_schedule(self.beta, self.early_stopping, job.census)
+        if not isinstance(self.beta, str):
+            return self._iterate(job, schedule, 0, previous)
+        betas, (beta, n_tokens) = self.betas_, self._searched
+        if beta != self.beta or not 0.5 * n_tokens <= job.census.n_tokens <= 2 * n_tokens:
+            betas, n_tokens = self._iterate(job, schedule, 0).more["betas"], job.census.n_tokens
+        run = self._iterate(job, Fixed(betas) if self.beta == "auto" else EarlyStopping(betas), 0, previous)
+        return run._replace(more={**run.more, "searched": (self.beta, n_tokens)})
+
+    def _iterate(
+        self, job: Job, schedule: Schedule, attempt: int, previous: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> Run:
         backend, priors = job.backend, (float(self.doc_topic_prior), float(self.topic_word_prior))
         names = topic_names(self.seed_words, self.n_components, self.topic_names_ if self._is_warm else ())
-        settings = backend, job.census, self.n_components, priors, self.accelerate, job.seed
+        smoothing = smoothing_for(job.census) if self.beta == "auto" else 0.0
+        settings = backend, job.census, self.n_components, priors, self.accelerate, job.seed, smoothing
         equations = SeededAspects(self.seed_words, names, *settings) if self.seed_words else Aspects(*settings)
 
         def start() -> None:
-            if self._is_warm:
-                counts = given_start(backend, *self._previous(job))
+            if previous:
+                counts = given_start(backend, *previous)
             else:
                 counts = seeded_start(backend, equations.census, self.n_components, job.seed + attempt)
                 counts = equations.lean(counts) if isinstance(equations, SeededAspects) else counts
@@ -164,12 +180,13 @@ class PLSA(EMModel, AspectModel):
 
         loop = job.run(equations, schedule, start, self.max_iter, self.tol, self.accelerate)
         merit = schedule.merit(loop)
-        doc_counts, more = backend.gather("counts"), {"betas": schedule.betas, "names": names}
-        return Run(merit, equations.counts, doc_counts, loop.history, loop.converged, more)
+        more = {"betas": schedule.betas, "names": names, "searched": (self.beta, job.census.n_tokens)}
+        return Run(merit, equations.counts, backend.gather("counts"), loop.history, loop.converged, more)
 
     def _finish(self, run: Run) -> np.ndarray:
         order = super()._finish(run)
         self.betas_, self.topic_names_ = run.more["betas"], [run.more["names"][z] for z in order]
+        self._searched = run.more["searched"]
         return order
 
     def _previous(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
@@ -186,6 +203,15 @@ class PLSA(EMModel, AspectModel):
         return word_counts, map_documents(
             job.backend, partial(_fold_known, self.word_counts_ > 0, model, self.doc_topic_prior)
         )
+
+
+def aspects_start(job: Job, n_topics: int, init: str, attempt: int) -> Run:
+    """Where the other models begin: a tempered fit, or for "random" one plain step from PLSA's own start.
+
+    From random starts they end in far worse optima. It fills the blocks' table "counts".
+    """
+    model = PLSA(n_topics) if init == "tempered" else PLSA(n_topics, beta=1.0, accelerate=False, max_iter=1)
+    return model._run(job, attempt)
 
 
 def _fold_known(

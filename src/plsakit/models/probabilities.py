@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.validation import check_is_fitted
 
 from plsakit.errors import InputError
 from plsakit.models.base import TopicModel
@@ -14,6 +13,8 @@ Numbers = int | Sequence[int] | np.ndarray
 
 class AspectModel(TopicModel):
     """A topic model under which a document's next word has probability Σ_z θ_dz φ_zw."""
+
+    _least = 0.0
 
     @property
     def doc_shares_(self) -> np.ndarray:
@@ -28,18 +29,25 @@ class AspectModel(TopicModel):
 
     def decomposition(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """U = P(d|z), the diagonal of Σ = P(z), and Vᵀ = P(w|z), such that `U * Σ @ Vᵀ` is P(d,w)."""
-        check_is_fitted(self)
+        self._check_fitted()
         return self.topic_doc_.T, self.topic_shares_, self.components_
 
     def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
         """P(z|d,w) for training documents' and words' numbers, which broadcast; topics are the last axis."""
-        check_is_fitted(self)
-        joint = self.doc_topic_[np.asarray(documents)].astype(np.float64) * self.components_.T[np.asarray(words)]
-        return joint / joint.sum(axis=-1, keepdims=True)
+        self._check_fitted()
+        return self._posterior(self.doc_topic_[np.asarray(documents)], np.asarray(words))
+
+    def text_posterior(self, mixture: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """P(z|d,w), shape (words, topics), for any one document, given its mixture and its tokens' columns."""
+        return self._posterior(mixture, words)
+
+    def _posterior(self, mixtures: np.ndarray, words: np.ndarray) -> np.ndarray:
+        joint = mixtures.astype(np.float64) * self.components_.T[words]
+        return joint / joint.sum(axis=-1, keepdims=True).clip(1e-300)
 
     def inverse_transform(self, X: np.ndarray) -> np.ndarray:
         """P(w|d) for mixtures such as `doc_topic_[:10]` or a result of `transform`; dense, shape (documents, words)."""
-        check_is_fitted(self)
+        self._check_fitted()
         return np.asarray(X) @ self.components_
 
     def sample(
@@ -50,7 +58,7 @@ class AspectModel(TopicModel):
         By default each training document is drawn again at its own length. With `n_documents`, that many are drawn.
         `length` is the tokens in every document, or in each.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         rng = np.random.default_rng(random_state)
         rows = slice(None) if n_documents is None else rng.choice(np.flatnonzero(self.doc_lengths_), n_documents)
         wanted = np.broadcast_to(self.doc_lengths_[rows] if length is None else length, self.doc_lengths_[rows].shape)

@@ -10,6 +10,12 @@ import numpy as np
 from plsakit.errors import InputError
 
 Rule = tuple[Callable[[Any], bool], str]  # a test, and the words for what passes it
+Prior = float | str
+
+
+def given(prior: Prior) -> float | None:
+    """A prior's value, or None if it is to be learnt."""
+    return None if isinstance(prior, str) else float(prior)
 
 
 def whole(least: int) -> Rule:
@@ -73,6 +79,12 @@ RULES: dict[str, Rule] = {
         lambda x: x is None or isinstance(x, np.random.RandomState) or isinstance(x, Integral) and 0 <= int(x) < 2**32,
         "a whole number from 0 to 4294967295, a RandomState or None",
     ),
+}
+FITTED: dict[str, Rule] = {  # the values that a fit leaves, as a saved file must hold them
+    "converged_": FLAG,
+    "topic_word_prior_": NOT_NEGATIVE,
+    "betas_": (lambda x: len(x) in (2, 3) and all(_number(b) and 0 <= b <= 1 for b in x), "exponents from 0 to 1"),
+    "topic_names_": (lambda x: isinstance(x, list) and all(isinstance(n, str | None) for n in x), "a list of names"),
 }
 
 

@@ -1,27 +1,13 @@
-"""Where the models other than PLSA begin. From random starts they end in far worse optima than from a tempered fit."""
+"""Where the Gibbs samplers begin. From random starts they end in far worse optima than from a tempered fit."""
 
 import numpy as np
 
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.gibbs import Sampler
-from plsakit.inference.job import Job
 from plsakit.inference.priors import FIRST_DOC_PRIOR, FIRST_WORD_PRIOR
-from plsakit.models.em import Run
 from plsakit.models.plsa import PLSA
-
-Prior = float | str
-
-
-def given(prior: Prior) -> float | None:
-    """A prior's value, or None if it is to be learnt."""
-    return None if isinstance(prior, str) else float(prior)
-
-
-def aspects_start(job: Job, n_topics: int, init: str, attempt: int) -> Run:
-    """A tempered fit, or for "random" one plain step from PLSA's own start. It fills the blocks' table "counts"."""
-    model = PLSA(n_topics) if init == "tempered" else PLSA(n_topics, beta=1.0, accelerate=False, max_iter=1)
-    return model._run(job, attempt, None)
+from plsakit.models.settings import Prior, given
 
 
 def started_sampler(

@@ -1,11 +1,9 @@
 """The theme topic mixture model (Keller and Bengio, 2004)."""
 
-import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from plsakit.backends.blocks import map_documents
 from plsakit.backends.rows import Rows
@@ -17,11 +15,11 @@ from plsakit.inference.online import Batch
 from plsakit.inference.schedules import Fixed
 from plsakit.models.base import Counts
 from plsakit.models.em import EMModel, Run
+from plsakit.models.plsa import aspects_start
 from plsakit.models.probabilities import AspectModel, Numbers, draw_classes
-from plsakit.models.settings import RULES, learnt_or
-from plsakit.models.starts import Prior, aspects_start, given
+from plsakit.models.settings import RULES, Prior, learnt_or
 
-_SAMPLE = 5_000  # documents that are clustered for the first themes
+_SAMPLE, _ROUNDS = 5_000, 10  # documents that are clustered for the first themes, and k-means' iterations
 
 
 class TTMM(EMModel, AspectModel):
@@ -91,19 +89,25 @@ class TTMM(EMModel, AspectModel):
 
     def posterior(self, documents: Numbers, words: Numbers) -> np.ndarray:
         """P(z|d,w) = Σ_j P(j|d) P(z|j,w) for training documents' and words' numbers, which broadcast."""
-        check_is_fitted(self)
-        topics = self.components_.T[np.asarray(words)].astype(np.float64)
-        return topics * (self.doc_theme_[np.asarray(documents)] / (topics @ self.themes_.T) @ self.themes_)
+        self._check_fitted()
+        return self._through_themes(self.doc_theme_[np.asarray(documents)], np.asarray(words))
+
+    def text_posterior(self, mixture: np.ndarray, words: np.ndarray) -> np.ndarray:
+        counts = np.bincount(words, minlength=self.n_features_in_)[None]
+        return self._through_themes(self.theme_posteriors(counts), words)  # the mixture does not tell the themes
+
+    def _through_themes(self, posteriors: np.ndarray, words: np.ndarray) -> np.ndarray:
+        topics = self.components_.T[words].astype(np.float64)
+        return topics * (posteriors / (topics @ self.themes_.T).clip(1e-300) @ self.themes_)
 
     @property
     def _width(self) -> int:
         return max(self.n_components, self.n_themes or 0)
 
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+    def _run(self, job: Job, attempt: int) -> Run:
         backend, n_topics, n_themes = job.backend, self.n_components, self.n_themes or self.n_components
         start = aspects_start(job, n_topics, self.init, attempt)
-        prior = best.more["word_prior"] if best else given(self.topic_word_prior)  # objectives compare at one η only
-        equations = Themes(backend, job.census, n_topics, n_themes, prior)
+        equations = Themes(backend, job.census, n_topics, n_themes, job.word_prior)
 
         def begin() -> None:
             equations.themes = _first_themes(start.doc_counts[:, :n_topics], job.lengths, n_themes, job.seed + attempt)
@@ -150,14 +154,28 @@ def _mixtures(topics: np.ndarray, weights: np.ndarray, themes: np.ndarray, rows:
 
 def _first_themes(doc_counts: np.ndarray, lengths: np.ndarray, n_themes: int, seed: int) -> np.ndarray:
     """The centres of k-means over some documents' mixtures, by Hellinger distance."""
-    from scipy.cluster.vq import kmeans2
-    from sklearn.cluster import kmeans_plusplus
-
     filled = np.flatnonzero(lengths)
-    drawn = np.random.default_rng(seed).permutation(filled)[:_SAMPLE]
+    rng = np.random.default_rng(seed)
+    drawn = rng.permutation(filled)[:_SAMPLE]
     counts = doc_counts[np.sort(np.resize(drawn, max(len(drawn), n_themes)))].astype(np.float64)
-    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True))
-    with warnings.catch_warnings(action="ignore"):  # a centre that no document chooses stays where it is
-        centres = kmeans2(roots, kmeans_plusplus(roots, n_themes, random_state=seed)[0], minit="matrix")[0]
+    roots = np.sqrt(counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+    centres = _spread(roots, n_themes, rng).astype(np.float64)
+    for _ in range(_ROUNDS):  # not by BLAS, whose threads would spin through the first iterations
+        nearest = (product(roots, centres.T) - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+        order = np.argsort(nearest, kind="stable")
+        chosen, firsts, sizes = np.unique(nearest[order], return_index=True, return_counts=True)
+        centres[chosen] = np.add.reduceat(roots[order], firsts) / sizes[:, None]
     themes = centres**2 + 0.01 / centres.shape[1]  # EM is slow to revive a share near 0
     return themes / themes.sum(axis=1, keepdims=True)
+
+
+def _spread(points: np.ndarray, n_wanted: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++ on points of length 1: each next one is the best of a few, drawn far from those chosen."""
+    chosen, gaps = [], np.full(len(points), 1.0)  # half the squared distance to the nearest chosen point
+    for _ in range(n_wanted):
+        tried = rng.choice(len(points), 2 + int(np.log(n_wanted)), p=gaps / gaps.sum())
+        left = np.clip(1 - product(points, points[tried].T).T, 1e-12, gaps)
+        best = left.sum(axis=1).argmin()
+        chosen.append(tried[best])
+        gaps = left[best]
+    return points[chosen]

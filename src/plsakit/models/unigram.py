@@ -42,7 +42,7 @@ class Unigram(EMModel, AspectModel):
         self.n_jobs = n_jobs
         self.backend = backend
 
-    def _run(self, job: Job, attempt: int, best: Run | None) -> Run:
+    def _run(self, job: Job, attempt: int) -> Run:
         equations = Clusters(job.backend, job.census, 1, float(self.topic_word_prior))
         start = tables.as_table(job.census.word_counts[:, None])
         loop = job.run(equations, Fixed(Betas()), lambda: equations.start(start, np.ones(1)), 1, 0.0, False)

@@ -14,6 +14,7 @@ from plsakit.evaluation.prevalence import Prevalence, prevalence
 from plsakit.evaluation.ranks import largest, top_words
 from plsakit.evaluation.stability import refit, similarity, stability
 from plsakit.pipeline.grouping import Grouping, by_date, by_value, units_of
+from plsakit.pipeline.sampling import Sample
 
 if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics
@@ -31,6 +32,7 @@ class Analysis:
         if corpus.counts.nnz == 0:
             raise InputError(f"{source.name} has no word that the model knows; check the file and its --text column")
         self.topics, self.source, self.corpus = topics, source, corpus
+        self.row_numbers = source.numbers if isinstance(source, Sample) else np.arange(1, len(source) + 1)
         self.lengths = corpus.counts.sum(axis=1, dtype=np.float64)
 
     @functools.cached_property
@@ -50,7 +52,7 @@ class Analysis:
     @functools.cached_property
     def shares(self) -> np.ndarray:
         """Each topic's share of these documents' words. For the fitted documents it is the model's own figure."""
-        if np.array_equal(self.word_counts, self.topics.model.word_counts_):
+        if np.array_equal(self.word_counts, self.topics.fitted.word_counts_):
             return self.topics.shares
         return np.einsum("d,dz->z", self.lengths, self.doc_topic) / self.lengths.sum()
 
@@ -72,7 +74,7 @@ class Analysis:
 
     def stability(self, n_seeds: int = 3) -> np.ndarray:
         """How well each topic recurs in `n_seeds` new fits to these documents, as its mean similarity to its match."""
-        counts, model = self.corpus.counts[self.lengths > 0], self.topics.model
+        counts, model = self.corpus.counts[self.lengths > 0], self.topics.fitted
         others = [refit(model, counts, len(self.topics), run).components_ for run in range(1, n_seeds + 1)]
         return stability(self.topics.components, others)
 
@@ -145,7 +147,7 @@ class Analysis:
         cells = [(z, rank, d) for z, documents in enumerate(self.typical(top)) for rank, d in enumerate(documents, 1)]
         topic, rank, document = np.array(cells, np.int64).reshape(-1, 3).T
         rows, texts = self.corpus.parents[document], self.corpus.texts
-        table = {"topic": topic, "rank": rank, "row": rows + 1, "id": self.source.ids.gather(rows)}
+        table = {"topic": topic, "rank": rank, "row": self.row_numbers[rows], "id": self.source.ids.gather(rows)}
         table["share"] = self.doc_topic[document, topic].astype(np.float64)
         return pl.DataFrame(table if texts is None else table | {"text": texts.gather(document)})
 
@@ -193,7 +195,7 @@ class Analysis:
         return grouping, prevalence(self.mixtures[rows], groups, units_of(self.source)[rows])
 
     def pyldavis(self) -> dict[str, Any]:
-        """The arguments of `pyLDAvis.prepare`, set so that it keeps our topics' numbers."""
+        """The arguments of `pyLDAvis.prepare`. It keeps our order, but its page needs topics numbered from 1."""
         filled = self.lengths > 0
         topics, mixtures = (table.astype(np.float64) for table in (self.topics.components, self.doc_topic[filled]))
         return {
@@ -203,5 +205,4 @@ class Analysis:
             "vocab": list(self.topics.vocabulary),
             "term_frequency": self.word_counts,
             "sort_topics": False,
-            "start_index": 0,
         }

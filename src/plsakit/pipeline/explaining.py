@@ -7,7 +7,7 @@ import numpy as np
 
 from plsakit.errors import InputError
 from plsakit.evaluation.ranks import largest, relevance
-from plsakit.pipeline.lookup import columns_of, unknown
+from plsakit.pipeline.lookup import known_columns
 
 if TYPE_CHECKING:
     from plsakit.pipeline.topics import Topics
@@ -81,12 +81,6 @@ def locate(topics: "Topics", text: str) -> np.ndarray:
     return np.array([(start, end, known[term]) for start, end, term in spans if term in known], np.int64).reshape(-1, 3)
 
 
-def posterior(topics: "Topics", mixture: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """P(z|d,w) ∝ P(z|d) P(w|z) for some words of one document, shape (words, topics)."""
-    joint = topics.components.T[columns] * mixture.astype(np.float64)
-    return joint / joint.sum(axis=1, keepdims=True).clip(1e-300)
-
-
 def explain(topics: "Topics", text: str) -> Explanation:
     topics.require_probabilities("explain a text")
     if not isinstance(text, str) or topics.encoder.pairs:
@@ -95,7 +89,7 @@ def explain(topics: "Topics", text: str) -> Explanation:
     if not len(places):
         raise InputError("the text has no word that the model knows")
     mixture = topics.mixtures([text])[0]
-    table = posterior(topics, mixture, places[:, 2])
+    table = topics.fitted.text_posterior(mixture, places[:, 2])
     words = [
         Word(text[start:end] or topics.vocabulary[column], start, end, int(row.argmax()), float(row.max()))
         for (start, end, column), row in zip(places.tolist(), table, strict=True)
@@ -105,12 +99,11 @@ def explain(topics: "Topics", text: str) -> Explanation:
 
 def senses(topics: "Topics", word: str, top: int) -> list[Sense]:
     topics.require_probabilities("list a word's senses")
-    columns = columns_of(str(word).strip(), topics.encoder)
-    if not columns:
-        raise InputError(unknown(str(word), topics.encoder))
+    columns = known_columns(str(word), topics.encoder)
     if len(columns) > 1:
         raise InputError(f'"{word}" counts as {len(columns)} words; give one, or explain it as a text')
-    given_word, names = posterior(topics, topics.shares, np.array(columns))[0], topics.names
+    joint = topics.shares * topics.components[:, columns[0]]
+    given_word, names = joint / joint.sum().clip(1e-300), topics.names
     overall = topics.shares.astype(topics.components.dtype) @ topics.components
     found: list[Sense] = []
     for z in largest(given_word, len(topics)).tolist():

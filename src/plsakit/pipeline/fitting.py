@@ -4,12 +4,14 @@ import dataclasses
 import difflib
 import numbers
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from plsakit import models
 from plsakit.corpus.encoder import Corpus, Encoder, TextOptions
+from plsakit.corpus.forks import survives_fork
 from plsakit.corpus.readers import ReadOptions, Source, read
 from plsakit.errors import InputError
 from plsakit.evaluation.selection import Selection, sweep
@@ -22,6 +24,7 @@ from plsakit.pipeline.streaming import Stream, read_or_stream
 from plsakit.pipeline.topics import Topics
 
 
+@survives_fork
 def fit(
     source: Any,
     n_topics: int | Literal["auto"] = 20,
@@ -40,15 +43,13 @@ def fit(
     reading, wording, placement = take(ReadOptions, options), take(TextOptions, options), take(Placement, options)
     estimator = make_estimator(model, 1 if n_topics == "auto" else n_topics, **options)
     with placement.of(estimator) as arguments:
-        source = read_or_stream(source, reading, estimator)
-        if isinstance(source, Stream):
-            if n_topics == "auto":
-                source.refuse("choosing the number of topics")
-            return source.count(estimator, wording).fit(estimator, progress=progress, **arguments)
-        prepared = estimator, source, *Encoder.learn(source, wording, options.get("n_jobs"))
-        return fit_corpus(*prepared, progress, select_corpus(*prepared) if n_topics == "auto" else None, **arguments)
+        fitting = Fitting(estimator, read_or_stream(source, reading, estimator), wording, sampled=n_topics == "auto")
+        if n_topics == "auto":
+            fitting.choose()
+        return fitting.fit(progress=progress, **arguments)
 
 
+@survives_fork
 def select(
     source: Any,
     n_topics: Iterable[int] | None = None,
@@ -72,12 +73,12 @@ def select(
 
 
 def make_estimator(model: str, n_topics: int, /, **parameters: Any) -> Any:
-    """The unfitted estimator that `--model` names."""
+    """The unfitted model that `--model` names."""
     if model.lower() not in models.MODELS:
         raise InputError(f'there is no model "{model}"; the models are {", ".join(models.MODELS)}')
     if not isinstance(n_topics, numbers.Integral) or n_topics < 1:
         raise InputError(f"the number of topics must be a whole number, at least 1, not {n_topics!r}")
-    estimator = getattr(models, models.MODELS[model.lower()])(n_topics)
+    estimator = models.plain(model.lower())(n_topics)
     known = estimator.get_params(deep=False)
     for name in sorted(parameters.keys() - known.keys()):
         options = [
@@ -104,22 +105,45 @@ def select_corpus(
     return sweep(estimator, corpus.counts, n_topics, n_seeds=n_seeds, units=units, progress=progress)
 
 
-def fit_corpus(
-    estimator: Any,
-    source: Source,
-    encoder: Encoder,
-    corpus: Corpus,
-    progress: Callable[[Any], None] | None = None,
-    selection: Selection | None = None,
-    **arguments: Any,
-) -> Topics:
+def fit_corpus(estimator: Any, source: Source, encoder: Encoder, corpus: Corpus, **arguments: Any) -> Topics:
     """Fit `estimator` to a source that has been counted. It sees no empty document, so those cannot sway the fit."""
     filled = np.flatnonzero(np.diff(corpus.counts.indptr))
     counts = corpus.counts if len(filled) == len(corpus.parents) else corpus.counts[filled]
-    if selection:
-        estimator.set_params(n_components=selection.n_topics)
-    with_columns(estimator, encoder).fit(counts, progress=progress, **arguments)
+    with_columns(estimator, encoder).fit(counts, **arguments)
     pairs = Pairs.of(source.ids.gather(filled).to_list(), counts) if source.pairs else None
-    topics = Topics.of(estimator, encoder, pairs, source, corpus)
-    topics.selection = selection
-    return topics
+    return Topics.of(estimator, encoder, pairs, source, corpus)
+
+
+class Fitting:
+    """An input that is counted, whole or a part at a time, and then fitted.
+
+    `held` is the rows that stay at hand: all of a whole input, and of a stream a sample if `sampled`, or else none.
+    """
+
+    def __init__(self, estimator: Any, source: Source | Stream, wording: TextOptions, *, sampled: bool) -> None:
+        self._estimator = estimator
+        self._selection: Selection | None = None
+        self._corpus: Corpus | None = None
+        if isinstance(source, Stream):
+            counted = source.count(estimator, wording, sampled)
+            self.encoder, self.shape = counted.encoder, counted.counts.shape
+            self.source, self.n_rows = counted.summary
+            self.held = counted.sample or self.source
+            self.notes, self._fit = list(self.source.notes), partial(counted.fit, estimator)
+        else:
+            self.encoder, corpus = Encoder.learn(source, wording, estimator.n_jobs)
+            self.source = self.held = source
+            self.shape, self.n_rows, self.notes = corpus.counts.shape, len(source), self.encoder.notes(source, corpus)
+            self._corpus, self._fit = corpus, partial(fit_corpus, estimator, source, self.encoder, corpus)
+
+    def choose(self, progress: Callable[[int, int], None] | None = None) -> Selection:
+        """Compare numbers of topics on the rows that are held, and take the one that is recommended."""
+        corpus = self._corpus or self.encoder.encode(self.held, self._estimator.n_jobs)
+        self._selection = select_corpus(self._estimator, self.held, self.encoder, corpus, progress=progress)
+        self._estimator.set_params(n_components=self._selection.n_topics)
+        return self._selection
+
+    def fit(self, **arguments: Any) -> Topics:
+        topics = self._fit(**arguments)
+        topics.selection = self._selection
+        return topics

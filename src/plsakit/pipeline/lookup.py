@@ -3,6 +3,7 @@
 import difflib
 
 from plsakit.corpus.encoder import Encoder
+from plsakit.errors import InputError
 
 
 def columns_of(typed: str, encoder: Encoder) -> list[int]:
@@ -19,8 +20,19 @@ def columns_of(typed: str, encoder: Encoder) -> list[int]:
     return [known[term] for term in terms]
 
 
+def known_columns(typed: str, encoder: Encoder) -> list[int]:
+    """`columns_of`, refusing what the model does not know."""
+    if not (columns := columns_of(typed.strip(), encoder)):
+        raise InputError(unknown(typed, encoder))
+    return columns
+
+
 def unknown(typed: str, encoder: Encoder) -> str:
     """The words for an error about `typed`, with the likeliest ways out."""
-    near = difflib.get_close_matches(typed.lower(), encoder.vocabulary.words, 3, 0.75)
+    spellings = {word.lower(): word for word in reversed(encoder.vocabulary.words)}
+    near = [spellings[word] for word in difflib.get_close_matches(typed.lower(), spellings, 3, 0.75)]
+    if encoder.pairs:
+        advice = f"the nearest are {', '.join(near)}" if near else "leave it out"
+        return f'"{typed}" is not among the model\'s items; {advice}'
     advice = f"; the nearest words are {', '.join(near)}" if near else ""
     return f'"{typed}" is not in the vocabulary, being absent, too rare, too common or a stop word{advice}'

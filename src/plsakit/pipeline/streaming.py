@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from plsakit.backends.budget import Disk
 from plsakit.backends.choice import is_client
+from plsakit.corpus.damping import is_heavy_tailed
 from plsakit.corpus.encoder import Encoder, TextOptions
+from plsakit.corpus.phrases import Neighbours
 from plsakit.corpus.readers import ReadOptions, Source, read, read_chunks
 from plsakit.corpus.vocabulary import Tally
-from plsakit.errors import InputError
-from plsakit.pipeline.drafts import Drafts, most_terms
+from plsakit.pipeline.drafts import Chunks, Drafts, Outcome
 from plsakit.pipeline.pairs import Pairs
+from plsakit.pipeline.sampling import Sample
 from plsakit.pipeline.seeding import with_columns
 from plsakit.pipeline.shards import CHUNK_BYTES, Shards
 from plsakit.pipeline.topics import Topics
@@ -52,6 +55,7 @@ class Counted(NamedTuple):
     encoder: Encoder
     counts: Any
     summary: Summary
+    sample: Sample | None
     pairs: Pairs | None = None
 
     def fit(self, estimator: Any, **arguments: Any) -> Topics:
@@ -64,41 +68,49 @@ class Stream:
 
     def __init__(self, ahead: deque[Source], rest: Iterator[Source], source: Any, reading: ReadOptions) -> None:
         self.last = ahead[0][0:0]  # the latest chunk has the most to say of the input
-        self._ahead, self._rest, self._source, self._reading = ahead, rest, source, reading
+        self._ahead, self._rest, self._is_sharded, self._reading = ahead, rest, _is_sharded(source, ahead[0]), reading
 
-    def refuse(self, what: str) -> None:
-        raise InputError(
-            f"{self.last.name} is read a part at a time, and {what} needs it whole; run that on a sample of the input"
-        )
+    def count(self, estimator: Any, wording: TextOptions, sampled: bool = False) -> Counted:
+        """Read the input, once. If `sampled`, the sample that its language is taken from is kept too."""
+        where, disk, n_jobs = estimator.backend, _disk(estimator), estimator.n_jobs
 
-    def count(self, estimator: Any, wording: TextOptions) -> Counted:
-        where, disk = estimator.backend, _disk(estimator)
-        encoder = Encoder.start(self._ahead[0], wording, estimator.n_jobs)
+        def learn(sample: Source, neighbours: Callable[[Encoder], Neighbours]) -> Encoder:
+            if not wording.phrases or sample.counts is not None:
+                return Encoder.start(sample, wording, n_jobs)
+            encoder = Encoder.start(sample, dataclasses.replace(wording, phrases=False), n_jobs)
+            return encoder.with_phrases(neighbours(encoder))
 
-        def choose(tally: Tally) -> Encoder:
+        def choose(encoder: Encoder, tally: Tally) -> Encoder:
             return encoder.with_vocabulary(tally, wording, self.last)
 
-        if is_client(where) and self.last.counts is None:
-            files = self.last.paths if _is_sharded(self._source, self.last) else ()
-            reading = dataclasses.replace(self._reading, text=self.last.text_columns)
-            shards = Shards(where, lambda: self._chunks(CHUNK_BYTES), files, reading)
-            chosen, held, outcome = shards.count(encoder, choose, most_terms(disk))
-            return Counted(chosen, held, Summary.of(self.last, outcome.n_rows, chosen, outcome.reasons))
+        def counted(chosen: Encoder, counts: Any, outcome: Outcome, sample: Sample) -> Counted:
+            summary = Summary.of(self.last, outcome.n_rows, chosen, outcome.reasons)
+            return Counted(chosen, counts, summary, sample if sampled else None)
 
-        drafts, ids = Drafts(encoder, disk, estimator.n_jobs), []
-        for chunk in self._chunks(chunk_size(disk)):
+        if is_client(where) and self.last.counts is None:
+            # Workers would number rows that have no id from their own first one, and a sample shows the ids.
+            shared = self._is_sharded and not sampled and len(self.last.paths) >= len(where.nthreads())
+            dealt = None if shared else Chunks(self._chunks(CHUNK_BYTES), disk, chunk_size(disk))
+            reading = dataclasses.replace(self._reading, text=self.last.text_columns)
+            return counted(*Shards(where, dealt, self.last.paths, reading).count(learn, choose, chunk_size(disk)))
+
+        chunks = Chunks(self._chunks(chunk_size(disk)), disk, chunk_size(disk))
+        encoder = learn(sample := chunks.sample, lambda encoder: chunks.neighbours(encoder, n_jobs))
+        if sample.counts is not None and wording.damp is None:  # one count can decide this, and a sample may miss it
+            values = sp.csr_array(np.append(sample.counts.data, chunks.highest)[None])
+            encoder = dataclasses.replace(encoder, damped=is_heavy_tailed(values))
+        drafts, ids = Drafts(encoder, disk, n_jobs), []
+        for chunk in chunks:
             drafts.add(chunk)
             ids += chunk.ids.to_list() if chunk.pairs else []
-        counts, outcome = drafts.finish(chosen := choose(drafts.tally))
+        chunks.clear()  # their room on disk is needed for the counts
+        counts, outcome = drafts.finish(chosen := choose(encoder, drafts.tally))
         filled = list(itertools.compress(ids, np.concatenate(outcome.filled)))
         pairs = Pairs(filled, counts.rows.indptr, counts.rows.indices) if ids else None
-        return Counted(chosen, counts, Summary.of(self.last, outcome.n_rows, chosen, outcome.reasons), pairs)
+        return counted(chosen, counts, outcome, sample)._replace(pairs=pairs)
 
     def _chunks(self, size: int) -> Iterator[Source]:
-        """The input from its start. A second call reads it again."""
-        rest = self._rest if self._ahead else read_chunks(self._source, self._reading, size)
-        ahead, self._ahead = self._ahead, deque()
-        while (chunk := ahead.popleft() if ahead else next(rest, None)) is not None:
+        while (chunk := self._ahead.popleft() if self._ahead else next(self._rest, None)) is not None:
             self.last = chunk[0:0]
             yield from read_chunks(chunk, chunk_bytes=size)
             del chunk
@@ -108,10 +120,7 @@ def read_or_stream(source: Any, reading: ReadOptions, estimator: Any) -> Source 
     """The whole input if `estimator` has room for it, or else a stream of it."""
     if not hasattr(estimator, "backend"):
         return read(source, reading)
-    if on_cluster := is_client(estimator.backend):
-        is_path = isinstance(source, str | os.PathLike) and os.path.exists(source)  # noqa: PTH110 (it never raises)
-        if not (is_path and (os.path.isfile(source) or os.path.isdir(source)) or _is_paths(source)):  # noqa: PTH112, PTH113
-            source = read(source, reading)  # a pipe or an iterator could not be read again for a lost worker
+    on_cluster = is_client(estimator.backend)
     chunks = read_chunks(source, reading, CHUNK_BYTES if on_cluster else max(1, _disk(estimator).limit // _GROWTH))
     ahead = deque(itertools.islice(chunks, 2))
     if len(ahead) < 2 and not (on_cluster and _is_sharded(source, ahead[0])):
@@ -123,13 +132,10 @@ def _disk(estimator: Any) -> Disk:
     return estimator.backend if isinstance(estimator.backend, Disk) else Disk()
 
 
-def _is_paths(source: Any) -> bool:
-    return isinstance(source, list | tuple) and bool(source) and isinstance(source[0], os.PathLike)
-
-
 def _is_sharded(source: Any, chunk: Source) -> bool:
     """Whether the input is several files, each of which holds many texts."""
-    return (_is_paths(source) or "files" in chunk.guesses) and len(chunk.paths) > 1 and chunk.counts is None
+    is_paths = isinstance(source, list | tuple) and bool(source) and isinstance(source[0], os.PathLike)
+    return (is_paths or "files" in chunk.guesses) and len(chunk.paths) > 1 and chunk.counts is None
 
 
 def export(
@@ -148,7 +154,7 @@ def export(
 
     own = [topics.path] if topics.path else []
     check_output(path, own)
-    size, n_rows = chunk_size(disk), 0
+    size, n_rows = max(1, disk.limit // (2 * _GROWTH)), 0
     seen: list[Source] = []  # the latest chunk, emptied
     most_rows = max(1, size // (4 * len(topics)))  # with short texts and many topics, the shares outweigh the input
     reasons: Counter[str] = Counter()

@@ -11,9 +11,11 @@ import numpy as np
 from plsakit import storage
 from plsakit.corpus.analyser import Tokenizer
 from plsakit.corpus.encoder import Corpus, Encoder
+from plsakit.corpus.forks import refuse_after_fork, survives_fork
 from plsakit.errors import InputError
 from plsakit.evaluation.ranks import largest
 from plsakit.pipeline import explaining
+from plsakit.pipeline.lookup import known_columns
 from plsakit.pipeline.naming import automatic_labels
 from plsakit.pipeline.options import take
 from plsakit.pipeline.pairs import Pairs, top_unseen
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class ModelState(NamedTuple):
-    """An estimator as plain data, which can be read without importing scikit-learn."""
+    """A model as plain data, which can be read without importing the kernels."""
 
     name: str  # its class
     meta: dict[str, Any]
@@ -68,17 +70,23 @@ class Topics:
         state = ModelState(type(estimator).__name__, *estimator.state())
         labels = getattr(estimator, "topic_names_", [None] * len(estimator.components_))
         topics = cls(state, encoder, list(labels), pairs, None, source, corpus)
-        topics.model = estimator
+        topics.fitted = estimator
         return topics
 
     @functools.cached_property
     def model(self) -> Any:
         """The scikit-learn estimator."""
+        return self.fitted.as_estimator()
+
+    @functools.cached_property
+    def fitted(self) -> Any:
+        """The model itself, which needs no scikit-learn."""
         from plsakit import models
 
+        modules = {name: module for module, name in models.MODELS.items()}
         with storage.interpreting(self.path or "the model"):
-            require(self.state.name in models.MODELS.values(), "it names an unknown model")
-            model = getattr(models, self.state.name).from_state(self.state.meta, self.state.arrays)
+            require(self.state.name in modules, "it names an unknown model")
+            model = models.plain(modules[self.state.name]).from_state(self.state.meta, self.state.arrays)
             # One word is folded in now, so that whatever else is wrong with the file is blamed on the file.
             trial = model.transform(np.eye(1, len(self.vocabulary), dtype=np.float32))
             require(trial.shape == (1, len(self)) and np.isfinite(trial).all(), "its topics give no mixture")
@@ -175,12 +183,13 @@ class Topics:
 
     def _checked(self, source: "Source") -> "Source":
         if self.pairs:
-            self.pairs.check_order(source, self.encoder)
+            self.pairs.check_order(source, self.encoder, self.state.arrays["doc_topic_"], self.components)
         return source
 
     def _as_fitted(self, options: "ReadOptions") -> "ReadOptions":
         return dataclasses.replace(options, usual_text=self.encoder.text_columns, usual_pairs=self.encoder.pairs)
 
+    @survives_fork
     def encode(self, source: Any = None, **options: Any) -> "tuple[Source, Corpus]":
         """Read and count `source`, with `ReadOptions` as keywords. None stands for the input that was just fitted."""
         reading = _reading(options)
@@ -195,17 +204,18 @@ class Topics:
         """P(z|d) for each document, which is a row or a passage."""
         if corpus.counts.shape[0] == 0:
             return np.empty((0, len(self)), np.float32)
-        return self.model.transform(corpus.counts)
+        return self.fitted.transform(corpus.counts)
 
     def mixtures(self, source: Any = None, **options: Any) -> np.ndarray:
         """P(z|d) for each row of `source`, (rows, topics). A row that is empty or has no known word is NaN."""
         if not options and (counts := self.encoder.count_few(source)) is not None:
-            mixtures = self.model.transform(counts)
+            mixtures = self.fitted.transform(counts)
             mixtures[counts.indptr[1:] == counts.indptr[:-1]] = np.nan
             return mixtures
         _, corpus = self.encode(source, **options)
         return corpus.by_row(self.fold_in(corpus))
 
+    @survives_fork
     def transform(self, source: Any = None, *, by_passage: bool = False, **options: Any) -> "pl.DataFrame":
         """Every row of `source` with its columns, its topic shares and main topic, or the reason why it has none."""
         return self.table(*self.encode(source, **options), by_passage=by_passage)
@@ -222,6 +232,7 @@ class Topics:
         rows, reasons = corpus.passage_rows(source)
         return topic_table(rows, self.fold_in(corpus), reasons, labels)
 
+    @survives_fork
     def export(
         self, source: Any, path: PathLike, *, by_passage: bool = False, raw: bool = False, **options: Any
     ) -> int:
@@ -230,6 +241,7 @@ class Topics:
 
         return export(self, source, path, *_chunking(options), by_passage=by_passage, raw=raw)[1]
 
+    @survives_fork
     def updated(
         self, source: Any, *, new_words: int | None = None, n_jobs: int | None = None, **options: Any
     ) -> "Topics":
@@ -242,6 +254,7 @@ class Topics:
         """The topics in `source`, by default the fitted input: their health, typical documents and prevalence."""
         from plsakit.pipeline.analysis import Analysis
 
+        refuse_after_fork("an analysis")
         return Analysis(self, *self.encode(source, **options))
 
     def explain(self, text: str) -> explaining.Explanation:
@@ -264,10 +277,9 @@ class Topics:
             raise InputError("give either a row of the fitted pairs or the items of a new row")
         if row is not None:
             return self.recommend_all([row], top)[str(row).strip()]
-        counts = self.encoder.vocabulary.bags([names])
-        if counts.nnz == 0:
-            raise InputError(f"the model knows none of these items; its own are {', '.join(self.vocabulary[:3])} ...")
-        return self._recommendations(self.model.transform(counts), [counts.indices], top)[0]
+        terms = self.encoder.vocabulary.terms
+        counts = self.encoder.vocabulary.bags([[terms[j] for name in names for j in known_columns(name, self.encoder)]])
+        return self._recommendations(self.fitted.transform(counts), [counts.indices], top)[0]
 
     def recommend_all(self, rows: Sequence[object] | None = None, top: int = 10) -> dict[str, list[Recommendation]]:
         """`recommend` for several fitted rows, or for all."""
@@ -315,6 +327,10 @@ def _chunking(options: dict[str, Any]) -> "tuple[ReadOptions, Disk]":
     return _reading(options), disk
 
 
+def _are_distributions(table: np.ndarray) -> bool:
+    return table.min(initial=0) >= 0 and table.max(initial=0) < 2 and (abs(table.sum(axis=-1) - 1) < 0.1).all()
+
+
 def load(path: PathLike, *, tokenizer: Tokenizer | None = None) -> Topics:
     """Open saved topics. A `tokenizer` of your own is code, which is never saved, so give it again here."""
     meta, arrays = storage.load(path, "model")
@@ -331,4 +347,5 @@ def load(path: PathLike, *, tokenizer: Tokenizer | None = None) -> Topics:
             require(mixtures.shape[1:] == (n_topics,), "its rows' mixtures are misshapen")
             topics.pairs = Pairs.from_state(meta["rows"], storage.unnest("pairs", arrays), len(mixtures), n_words)
         require(all(table.dtype.kind == "f" and np.isfinite(table).all() for table in tables), "it holds non-numbers")
+        require(state.name == "LSA" or all(map(_are_distributions, tables)), "its probabilities are impossible")
     return topics

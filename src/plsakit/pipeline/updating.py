@@ -1,6 +1,5 @@
 """Teaching fitted topics further documents, and the new words in them."""
 
-import copy
 import itertools
 from typing import Any
 
@@ -29,7 +28,7 @@ def update(
     n_jobs: int | None = None,
 ) -> tuple[Topics, Summary]:
     """New topics that have also learnt from `source`, and from at most `new_words` words that it brings."""
-    if not hasattr(topics.model, "partial_fit"):
+    if not hasattr(topics.fitted, "partial_fit"):
         raise InputError(
             f"{topics.state.name} is not fitted by EM, so it cannot be updated; fit it again on all documents"
         )
@@ -46,9 +45,10 @@ def update(
     if not len(counts):
         raise InputError(f"{chunk.name} has no word that the model knows or could add; see --text and --new-words")
 
-    model = copy.copy(topics.model).set_params(backend=disk, n_jobs=n_jobs).partial_fit(counts)
-    names = [name for name, axes in model._arrays.items() if axes.startswith("N")]
-    rows = {name: _stacked(getattr(topics.model, name), getattr(model, name), disk) for name in names}
+    model = type(topics.fitted).from_state(*topics.fitted.state())
+    model.set_params(backend=disk, n_jobs=n_jobs).partial_fit(counts)
+    before = topics.fitted.document_arrays()
+    rows = {name: _stacked(before[name], array, disk) for name, array in model.document_arrays().items()}
     pairs = None
     if topics.pairs:
         pairs, rows = _merged(topics.pairs, list(itertools.compress(ids, np.concatenate(outcome.filled))), counts, rows)

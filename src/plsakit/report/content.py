@@ -27,7 +27,7 @@ def content(analysis: Analysis, table: pl.DataFrame, groupings: Sequence[Groupin
     topics, n_topics = analysis.topics, len(analysis.topics)
     joint = topics.components * topics.shares[:, None].astype(np.float32)  # P(z, w)
     overall = joint.sum(axis=0)
-    n_tokens = float(topics.model.word_counts_.sum())
+    n_tokens = float(topics.fitted.word_counts_.sum())
     rankings = [_rankings(topic, overall) for topic in topics.components]
     shown = np.union1d(largest(overall, _LOOKUP_WORDS), np.concatenate(rankings, axis=None))
     shown = shown[np.argsort(-overall[shown], kind="stable")]
@@ -90,7 +90,7 @@ def _document(analysis: Analysis, document: int, topic: int, groupings: Sequence
     name = source.ids[row]
     main = [z for z in largest(mixture, 4).tolist() if mixture[z] >= 0.05 and z != topic]
     return {
-        "name": name[:80] if source.id_column or name != str(row + 1) else f"Row {name}",
+        "name": name[:80] if source.id_column or name != str(analysis.row_numbers[row]) else f"Row {name}",
         "groups": [[grouping.column, _value(source, grouping, row)] for grouping in groupings],
         "mixture": [[z, round(float(mixture[z]), 3)] for z in [topic, *main[:3]]],
         "excerpt": excerpt(analysis, document, topic),
@@ -115,8 +115,8 @@ def _prevalence(analysis: Analysis, grouping: Grouping) -> dict[str, Any]:
 
 
 def _health(analysis: Analysis) -> dict[str, Any]:
-    model, left_out = analysis.topics.model, defaultdict(list)
-    for row, reason in enumerate(analysis.corpus.reasons, 1):
+    model, left_out = analysis.topics.fitted, defaultdict(list)
+    for row, reason in zip(analysis.row_numbers.tolist(), analysis.corpus.reasons, strict=True):
         if reason:
             left_out[reason].append(row)
     return {

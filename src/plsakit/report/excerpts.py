@@ -8,7 +8,7 @@ import numpy as np
 from plsakit.corpus import markup
 from plsakit.evaluation.ranks import largest
 from plsakit.pipeline.analysis import Analysis
-from plsakit.pipeline.explaining import locate, posterior
+from plsakit.pipeline.explaining import locate
 
 _BYTES = 480  # a measure that gives each script about as many words
 _SEARCHED = 12_000  # characters from the start of a document
@@ -33,7 +33,7 @@ def excerpt(analysis: Analysis, document: int, topic: int) -> list[Piece]:
         is_cut, text = max(len(whole) / 10, len(text)) > _SEARCHED, text[:_SEARCHED]
         places = locate(analysis.topics, text)
         places = places[places[:, 0] < places[:, 1]]
-    table = posterior(analysis.topics, mixture, places[:, 2])
+    table = analysis.topics.fitted.text_posterior(mixture, places[:, 2])
     begin, end = (0, len(text)) if texts is None else _best_window(text, places, table[:, topic])
     pieces: list[Piece] = ["… " * (begin > 0)]
     for (start, stop, _), row in zip(places.tolist(), table, strict=True):

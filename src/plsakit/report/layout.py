@@ -63,9 +63,8 @@ def _separate(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
 
 
 def _apart(points: np.ndarray) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
-    return cdist(points, points).clip(1e-9)
+    across, down = (axis[:, None] - axis for axis in points.T)
+    return np.sqrt(across * across + down * down).clip(1e-9)
 
 
 def _pushed(points: np.ndarray, force: np.ndarray) -> np.ndarray:

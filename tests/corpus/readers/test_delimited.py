@@ -1,12 +1,13 @@
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plsakit.corpus.readers import ReadOptions, read, read_table
-from plsakit.corpus.readers.delimited import _regular_length
+from plsakit.corpus.readers.delimited import _regular_rows
 from plsakit.corpus.readers.dialect import Dialect
 from plsakit.errors import InputError
 
@@ -164,9 +165,20 @@ def test_every_guess_can_be_overridden(save):
 
 
 def test_the_fast_path_takes_only_regular_rows():
-    assert _regular_length(b'1,"a ""b""\nc"\r\n2,d\n3,"open\n', Dialect(","), 2) == 19
-    for data in (b'1,a"b\n', b'1,"a"b\n', b"1,a\r2,b\n", b"1\n", b"1,a,b\n"):
-        assert _regular_length(data, Dialect(","), 2) is None
+    assert _regular_rows(b'1,"a ""b""\nc"\r\n2,d\n3,"open\n', Dialect(","), 2)[0] == 19
+    end, literal = _regular_rows(b'1,a"b\n"2",""""\n3,c""\n', Dialect(","), 2)
+    assert (end, literal.tolist()) == (21, [3, 18, 19])
+    for data in (b'1,"a"b\n', b"1,a\r2,b\n", b"1\n", b"1,a,b\n"):
+        assert _regular_rows(data, Dialect(","), 2)[0] is None
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(['5"', 'a "b" c', 'x""', '"a,""b""\n"', '""', "", "\x1a", '""""', "b"]), max_size=12))
+def test_quotes_within_unquoted_cells_are_text(tmp_path_factory, texts):
+    content = "id,text\n0,a\n" + "".join(f"{number},{text}\n" for number, text in enumerate(texts))
+    (path := tmp_path_factory.getbasetemp() / "stray.csv").write_bytes(content.encode())
+    rows = read_table(path, ReadOptions(separator=",", quote='"', header=True))
+    assert cells(rows) == list(csv.reader(io.StringIO(content)))[1:]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
@@ -206,17 +218,33 @@ def test_a_name_that_was_asked_for_marks_the_header(save):
     assert read(path, ReadOptions(text=name)).texts.to_list() == PROSE
 
 
-@pytest.mark.parametrize("first", ["Excellent", "Quick response", "很好"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Excellent",
+        "Quick response",
+        "很好",
+        "Why so?",
+        "Is there any way to get a refund?",
+        "quip",
+        "iPhone",
+        "PS5",
+        "Clean",
+        "Pros:",
+    ],
+)
 @pytest.mark.parametrize("others", [[], ["Good", "Slow", "Bad"]])
 def test_a_short_first_line_of_one_column_is_never_lost_unasked(save, first, others):
     texts = [first, *others, *(f"{text} in {n}" for n, text in enumerate(PROSE))]
     path = save("a.csv", as_csv([[text] for text in texts]))
-    with pytest.raises(InputError, match=f'"{first}" could be the name .* --no-header'):
+    with pytest.raises(InputError, match=f'"{re.escape(first)}" could be the name .* --no-header'):
         read(path)
     assert read(path, ReadOptions(header=False)).texts.to_list() == texts
     assert read(path, ReadOptions(header=True)).texts.to_list() == texts[1:]
 
 
-@pytest.mark.parametrize("name", ["Customer Feedback", "Kommentar", "评论", "Q7", "Open_End", "quip", "Why so?"])
+@pytest.mark.parametrize(
+    "name", ["Customer Feedback", "Kommentar", "评论", "Q7", "Open_End", "CleanText", "Q7: Why so?"]
+)
 def test_a_lone_column_with_a_plain_name_needs_no_option(save, name):
     assert read(save("a.csv", as_csv([[text] for text in [name, *PROSE]]))).texts.to_list() == PROSE

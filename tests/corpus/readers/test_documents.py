@@ -181,13 +181,6 @@ class TestRealFiles:
         assert read(DATA / "tables" / name, options).rows.fill_null("").rows() == expected
 
 
-def test_a_forked_process_gets_an_error_rather_than_a_hang(monkeypatch):
-    read(["good food"])
-    monkeypatch.setattr(os, "getpid", lambda: -1)
-    with pytest.raises(InputError, match="forked"):
-        read(["good food"])
-
-
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
 def test_one_long_text_in_every_row_counts_as_expansion(tmp_path, monkeypatch, suffix, dtype):

@@ -2,21 +2,16 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from plsakit.cli.modelling import Grouping, Modelling, Title
 from plsakit.cli.options import Input, Quiet, Reading, Wording
 from plsakit.cli.output import say, say_guesses, show_topics
-from plsakit.cli.placing import Placing, fit_stream
+from plsakit.cli.placing import Placing
 from plsakit.cli.progress import describe_step, describe_trial, stage
 from plsakit.errors import InputError
-
-if TYPE_CHECKING:
-    from plsakit.corpus.encoder import TextOptions
-    from plsakit.corpus.readers import Source
-    from plsakit.pipeline.topics import Topics
 
 
 def command(
@@ -33,6 +28,7 @@ def command(
     quiet: Quiet = False,
 ) -> None:
     """Find the topics of a file or folder, print them and save the model."""
+    from plsakit.pipeline.fitting import Fitting
     from plsakit.pipeline.streaming import Stream, read_or_stream
 
     started, is_auto = time.perf_counter(), n_topics.lower() == "auto"
@@ -41,57 +37,46 @@ def command(
     if (grouping or title) and not report:
         raise InputError("--by, --date and --title shape the report; add --report PAGE")
     _check_outputs(output, report, [Path(input), *wording.paths])
+    if report:
+        from plsakit.report.page import Report, groupings_of
     estimator = modelling(1 if is_auto else int(n_topics))
     with placement.of(estimator) as arguments:
         with stage(f"Reading {input}", quiet or input == "-"):
             source = read_or_stream(input, reading, estimator)
         _check_outputs(output, report, list((source.last if isinstance(source, Stream) else source).paths))
-        if isinstance(source, Stream):
-            if report or is_auto:
-                source.refuse("the report" if report else "choosing the number of topics")
-            topics, shape = fit_stream(estimator, source, wording, arguments, quiet)
-        else:
-            if report:
-                from plsakit.report.page import groupings_of
-
-                groupings_of(source, **grouping)
-            topics, shape = _fit_whole(estimator, source, wording, is_auto, arguments, quiet)
+        if report and not isinstance(source, Stream):
+            groupings_of(source, **grouping)  # a wrong column is best refused before any long work
+        with stage("Counting words", quiet):
+            fitting = Fitting(estimator, source, wording, sampled=is_auto or bool(report))
+        held, sample, is_streamed = fitting.held, "", isinstance(source, Stream)
+        if len(held) < fitting.n_rows:
+            sample = f" (a random sample of {len(held):,} of the {fitting.n_rows:,} rows)"
+        if report and is_streamed:
+            groupings_of(held, **grouping)
+        if not quiet:
+            say_guesses(held.name, fitting.n_rows, fitting.encoder.guesses(fitting.source), fitting.notes)
+        if is_auto:
+            with stage("Comparing numbers of topics", quiet) as update:
+                selection = fitting.choose(lambda *trial: update(describe_trial(*trial)))
+            if not quiet:
+                say(f"Chose {selection.n_topics} topics{sample}. {selection.reason}")
+        with stage("Fitting topics", quiet) as update:
+            topics = fitting.fit(progress=lambda step: update(describe_step(step)), **arguments)
         if output:
             topics.save(output)
     show_topics(topics)
     if not quiet:
-        n_documents, n_words = shape
+        n_documents, n_words = fitting.shape
         fitted = f"{n_documents:,} {'passages' if topics.encoder.passages else 'rows'} and {n_words:,} words"
         saved = f"saved {output}" if output else "add -o MODEL to save the model"
         say(f"Fitted {fitted} in {time.perf_counter() - started:.1f} s; {saved}")
     if report:
-        from plsakit.report.page import Report
-
         with stage(f"Writing {report}", quiet):
-            Report(topics, title=title, **grouping).save(report)
+            page = Report(topics, held if is_streamed else None, title=title, **grouping)
+            page.title += sample
+            page.save(report)
         if not quiet:
-            say(f"Wrote {report}")
-
-
-def _fit_whole(
-    estimator: Any, source: "Source", wording: "TextOptions", is_auto: bool, arguments: dict[str, Any], quiet: bool
-) -> "tuple[Topics, tuple[int, int]]":
-    from plsakit.corpus.encoder import Encoder
-    from plsakit.pipeline.fitting import fit_corpus, select_corpus
-
-    with stage("Counting words", quiet):
-        encoder, corpus = Encoder.learn(source, wording, estimator.n_jobs)
-    if not quiet:
-        say_guesses(source.name, len(source), encoder.guesses(source), encoder.notes(source, corpus))
-    prepared, selection = (estimator, source, encoder, corpus), None
-    if is_auto:
-        with stage("Comparing numbers of topics", quiet) as update:
-            selection = select_corpus(*prepared, progress=lambda *t: update(describe_trial(*t)))
-        if not quiet:
-            say(f"Chose {selection.n_topics} topics. {selection.reason}")
-    with stage("Fitting topics", quiet) as update:
-        topics = fit_corpus(*prepared, lambda step: update(describe_step(step)), selection, **arguments)
-    return topics, corpus.counts.shape
+            say(f"Wrote {report}{sample}")
 
 
 def _check_outputs(model: Path | None, report: Path | None, inputs: list[Path]) -> None:

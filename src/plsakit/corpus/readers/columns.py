@@ -31,8 +31,9 @@ def bare(name: str) -> str:
 
 
 def listing(names: Iterable[str], most: int = 40) -> str:
-    shown = [" ".join(name.split())[:60] or '""' for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+    names = names if isinstance(names, list) else list(names)
+    shown = ", ".join(" ".join(name.split())[:60] or '""' for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def find_column(columns: Sequence[str], wanted: str | int, source: str) -> str:
@@ -63,7 +64,7 @@ def text_of(rows: pl.DataFrame, name: str) -> pl.Series:
     outer, dot, keys = name.partition(".")
     if name not in rows.columns and dot and outer in rows.columns:
         return as_text(rows[outer]).str.json_path_match("$" + "".join(f"['{key}']" for key in keys.split(".")))
-    return rows.get_column(name, default=pl.repeat(None, rows.height, eager=True))
+    return rows[name] if name in rows.columns else pl.Series().clear(rows.height)
 
 
 def is_unnamed(name: str) -> bool:

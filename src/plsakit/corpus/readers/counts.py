@@ -1,18 +1,17 @@
 """Count matrices: Matrix Market, UCI bag of words, LDA-C, SciPy's npz and gensim corpora."""
 
-import io
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
+from plsakit.corpus.matrices import checked_csr
 from plsakit.corpus.readers import limits
 from plsakit.corpus.readers.options import Findings, ReadOptions
 from plsakit.corpus.readers.stream import File, first_line, with_newlines
@@ -21,7 +20,7 @@ from plsakit.errors import InputError
 
 BUCKET_ENTRIES = 1 << 21
 
-_ENTRY = np.dtype([("row", np.int64), ("column", np.int64), ("count", np.float64)])
+_ENTRY = pl.Schema({"row": pl.Int32, "column": pl.Int32, "count": pl.Float64})
 _HEADER_NUMBER = re.compile(rb"(?:\s|%[^\n]*+)*+([0-9]{1,18})(?!\S)")
 _WHITESPACE_TO_NEWLINES = bytes.maketrans(b" \t\r", b"\n\n\n")
 
@@ -45,78 +44,72 @@ def read_coordinates(file: File, options: ReadOptions) -> Iterator[sp.csr_array]
     words = find_words(options, file.found, file.path)
     transposed = words is not None and height == len(words) != width  # words by documents, as R's tm writes
 
-    def entries() -> Iterator[np.ndarray]:
+    is_inside = pl.col("row").is_between(1, height) & pl.col("column").is_between(1, width)
+
+    def entries() -> Iterator[pl.DataFrame]:
         total = 0
         for line, text in chain([(1 + block.count(b"\n", 0, at), block[at:])], blocks):
             part = _entries(text, b"pattern" in banner, file.name, line)
-            row, column = part["row"], part["column"]
-            if len(part) and (min(row.min(), column.min()) < 0 or row.max() >= height or column.max() >= width):
+            if not part.select(is_inside.all()).item():
                 raise InputError(f"{file.name} has ids outside 1 to {height:,} and 1 to {width:,}, which it declares")
             total += len(part)
             yield _mirrored(part) if transposed else part
             if b"symmetric" in banner and height == width:
-                yield _mirrored(part[row != column])
+                yield _mirrored(part.filter(pl.col("row") != pl.col("column")))
         if total != declared:
             raise InputError(f"{file.name} declares {declared:,} counts but holds {total:,}; is it cut short?")
         name_columns(words, height if transposed else width, file.found)
 
-    for counts in _by_row(entries(), (width, height) if transposed else (height, width), declared):
-        yield checked(counts, file.found)
+    n_rows, n_columns = (width, height) if transposed else (height, width)
+    step = max(1, n_rows * BUCKET_ENTRIES // max(declared, BUCKET_ENTRIES) if file.found.in_chunks else n_rows)
+    runs = _by_row(entries(), n_rows, step) if step < n_rows else [pl.concat(entries())]
+    for start, run in zip(range(0, n_rows, step), runs, strict=False):
+        row, column, count = (values.to_numpy() for values in run)
+        shape = min(step, n_rows - start), n_columns
+        yield checked(sp.coo_array((count, (row - (start + 1), column - 1)), shape), file.found)
 
 
-def _mirrored(entries: np.ndarray) -> np.ndarray:
-    return np.rec.fromarrays([entries["column"], entries["row"], entries["count"]], dtype=_ENTRY)
+def _mirrored(entries: pl.DataFrame) -> pl.DataFrame:
+    return entries.select(row="column", column="row", count="count")
 
 
-def _entries(text: bytes, pattern: bool, name: str, line: int) -> np.ndarray:
-    """Lines of row, column and count, with ids from 0. A pattern has no counts."""
-    fields = ["row", "column"] if pattern else ["row", "column", "count"]
-    dtype = np.dtype([(field, _ENTRY[field]) for field in fields])
-    try:
-        parsed = _numbers(text, dtype)
-    except ValueError:
-        shape = rb"\s*[0-9]{1,18}\s+[0-9]{1,18}" + (b"" if pattern else rb"\s+[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
-        line += next(
-            (at for at, row in enumerate(text.split(b"\n")) if not re.fullmatch(rb"(%s)?\s*(%%.*)?" % shape, row)), 0
-        )
-        raise InputError(f"{name}, line {line}: expected the numbers of a document, a word and a count") from None
-    entries = np.ones(len(parsed), _ENTRY)
-    entries[fields] = parsed
-    entries["row"] -= 1
-    entries["column"] -= 1
-    return entries
+def _entries(text: bytes, pattern: bool, name: str, line: int) -> pl.DataFrame:
+    """Lines of row, column and count. A pattern has no counts."""
+    schema = dict(list(_ENTRY.items())[: 2 if pattern else 3])
+    entries = _numbers(text, schema)
+    if entries is None:  # Polars wants single spaces and no comment, as nearly all files have
+        lines = pl.read_lines(b"\n" + text).to_series().str.replace_all(r"\s+", " ").str.replace(" ?(%.*)?$", "")
+        entries = _numbers(lines.filter(lines != "").str.strip_prefix(" ").str.join("\n").item().encode(), schema)
+    if entries is None:
+        count = "" if pattern else r" [-+]?[0-9]*\.?[0-9]*([eE][-+]?[0-9]+)?"
+        line += (~lines[1:].str.contains(f"^( ?[0-9]{{1,9}} [0-9]{{1,9}}{count})?$")).arg_max() or 0
+        raise InputError(f"{name}, line {line}: expected the numbers of a document, a word and a count")
+    return entries.with_columns(count=1.0) if pattern else entries
 
 
-def _numbers(text: bytes, dtype: np.dtype) -> np.ndarray:
-    """Polars is several times as fast on single spaces; NumPy also takes other spacing, and comments."""
-    fields = dtype.names or ()
-    text = b" ".join([b"1"] * len(fields)) + b"\n" + text.lstrip()  # so that neither is given no rows
+def _numbers(text: bytes, schema: dict[str, Any]) -> pl.DataFrame | None:
+    names = " ".join(schema).encode() + b"\n"
     with suppress(pl.exceptions.PolarsError):
-        schema = {name: pl.Float64 if name == "count" else pl.Int64 for name in fields}
-        table = pl.read_csv(text, has_header=False, separator=" ", quote_char=None, schema=schema)
-        if not any(column.null_count() for column in table):
-            return table.to_numpy(structured=True)[1:]
-    return np.loadtxt(io.BytesIO(text), dtype, comments="%", ndmin=1)[1:]
+        table = pl.read_csv(names + text.lstrip(), separator=" ", quote_char=None, schema=schema)
+        return None if any(column.null_count() for column in table) else table
+    return None
 
 
-def _by_row(parts: Iterable[np.ndarray], shape: tuple[int, int], entries: int) -> Iterator[sp.csr_array]:
-    """Entries in any order as consecutive runs of rows. Each run waits on disk, so that memory stays bounded."""
-    step = max(1, shape[0] * BUCKET_ENTRIES // max(entries, BUCKET_ENTRIES))
-    with tempfile.TemporaryDirectory(prefix="plsakit-") as folder:
-        for part in filter(len, parts):
-            buckets = part["row"] // step
-            if (np.diff(buckets) < 0).any():
-                order = np.argsort(buckets, kind="stable")
-                part, buckets = part[order], buckets[order]
-            for run in np.split(part, np.flatnonzero(np.diff(buckets)) + 1):
-                with Path(folder, str(run["row"][0] // step)).open("ab") as bucket:
-                    run.tofile(bucket)
-        for start in range(0, shape[0], step):
-            path = Path(folder, str(start // step))
-            run = np.fromfile(path, _ENTRY) if path.exists() else np.zeros(0, _ENTRY)
-            yield sp.coo_array(
-                (run["count"], (run["row"] - start, run["column"])), (min(step, shape[0] - start), shape[1])
-            )
+def _by_row(parts: Iterable[pl.DataFrame], n_rows: int, step: int) -> Iterator[pl.DataFrame]:
+    """Entries in any order as consecutive runs of `step` rows. Each run waits on disk, so that memory stays bounded."""
+    with tempfile.TemporaryFile() as spool:
+        places: dict[int, list[tuple[int, int]]] = {}
+        for part in parts:
+            for (bucket,), run in part.group_by(bucket=(pl.col("row") - 1) // step):
+                places.setdefault(bucket, []).append(
+                    (spool.tell(), spool.write(run.select(*_ENTRY).write_ipc(None).getbuffer()))
+                )
+        for bucket in range(-(-n_rows // step)):
+            runs = [pl.DataFrame(schema=_ENTRY)]
+            for start, size in places.get(bucket, ()):
+                spool.seek(start)
+                runs.append(pl.read_ipc(spool.read(size)))
+            yield pl.concat(runs)
 
 
 def read_ldac(file: File, options: ReadOptions) -> Iterator[sp.csr_array]:
@@ -179,15 +172,8 @@ def from_matrix(matrix: Any, words: list[str] | None, found: Findings) -> sp.csr
         raise InputError(f"{found.name} must be a matrix of numbers, with a row for each document")
     if sp.issparse(matrix):
         limits.check_shape(found.name, matrix.shape, matrix.nnz)
-        if hasattr(matrix, "check_format"):
-            try:
-                matrix.check_format(full_check=True)
-                if (np.diff(matrix.indptr) < 0).any():  # SciPy skips this when the last offset is 0
-                    raise ValueError("its row offsets decrease")
-            except ValueError as error:
-                raise InputError(f"{found.name} is malformed ({first_line(error)}); build it again") from None
     name_columns(words, matrix.shape[1], found)
-    return checked(matrix, found)
+    return checked(checked_csr(matrix, found.name), found)
 
 
 def from_bags(bags: Iterable[Any], words: list[str] | None, found: Findings) -> sp.csr_array:
@@ -203,12 +189,11 @@ def from_bags(bags: Iterable[Any], words: list[str] | None, found: Findings) -> 
     return from_matrix(matrix, words, found)
 
 
-def checked(matrix: Any, found: Findings) -> sp.csr_array:
+def checked(matrix: sp.csr_array | sp.coo_array, found: Findings) -> sp.csr_array:
     """A copy in canonical form, with a column for each of the words found."""
-    values = matrix.data if sp.issparse(matrix) and matrix.format in ("csr", "coo") else sp.csr_array(matrix).data
-    if not (np.isfinite(values) & (values >= 0)).all():
+    if not (np.isfinite(matrix.data) & (matrix.data >= 0)).all():
         raise InputError(f"{found.name} has a count that is negative, infinite or missing; counts must be 0 or more")
-    counts = sp.csr_array(matrix.astype(np.float64))
+    counts = sp.csr_array(matrix, dtype=np.float64, copy=True)
     counts.sum_duplicates()
     counts.eliminate_zeros()
     counts.resize(counts.shape[0], len(found.words or ()))

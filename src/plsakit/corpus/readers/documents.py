@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from plsakit.corpus.forks import refuse_after_fork
 from plsakit.corpus.frames import JSON, TOKENS, as_text, concat
 from plsakit.corpus.readers.columns import (
     find_column,
@@ -28,7 +29,6 @@ from plsakit.corpus.readers.stream import STANDARD_INPUT
 from plsakit.errors import InputError
 
 _DEFAULTS = ReadOptions()
-_READING_PROCESS: list[int] = []
 
 
 class _Roles(NamedTuple):
@@ -53,7 +53,7 @@ def read_chunks(source: Any, options: ReadOptions = _DEFAULTS, chunk_bytes: int 
     if isinstance(source, Source):
         yield from _cut(source, chunk_bytes)
         return
-    found = Findings()
+    found = Findings(in_chunks=True)
     parts = _parts(source, options, found)
     held = [next(parts)]
     roles = _find_roles(held[0], options, found)
@@ -78,11 +78,7 @@ def read_table(source: Any, options: ReadOptions = _DEFAULTS) -> pl.DataFrame:
 
 def _parts(source: Any, options: ReadOptions, found: Findings) -> Iterator[Any]:
     """Frames of rows, or sparse matrices of counts: at least one, and none of them empty."""
-    _READING_PROCESS[:] = _READING_PROCESS or [os.getpid()]
-    if [os.getpid()] != _READING_PROCESS:  # Polars' threads do not survive a fork, and it would wait for them for ever
-        raise InputError(
-            'documents cannot be read in a process forked after reading; use multiprocessing.get_context("spawn")'
-        )
+    refuse_after_fork("this call")
     if isinstance(source, str | os.PathLike):
         if isinstance(source, str) and (not source or len(source) > 1000 or "\n" in source or "\0" in source):
             raise InputError("a string is taken as a file name; to give one text, put it in a list")
@@ -177,7 +173,7 @@ def _contents(rows: pl.DataFrame, names: tuple[str, ...]) -> dict[str, pl.Series
     if len(texts) > 1:
         filled = (pl.lit(text.replace("", None)) for text in texts)
         texts = [pl.select(pl.concat_str(filled, separator="\n\n", ignore_nulls=True)).to_series()]
-    return {"texts": texts[0].fill_null("").alias("text")}
+    return {"texts": (texts[0].fill_null("") if texts[0].has_nulls() else texts[0]).alias("text")}
 
 
 def _bytes(part: Any) -> int:

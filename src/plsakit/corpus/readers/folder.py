@@ -1,5 +1,6 @@
 """Folders: either a document in each file, or a data set in one or more files."""
 
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from plsakit.corpus.frames import series_of
+from plsakit.corpus.frames import strings
 from plsakit.corpus.readers import stream
 from plsakit.corpus.readers.columns import bare, listing
 from plsakit.corpus.readers.formats import SUFFIXES, check_text, find_format, read_file
@@ -111,9 +112,9 @@ def _documents(folder: Path, names: list[str], options: ReadOptions, found: Find
             unread.append(name)
             _note_unread(unread, found)
         if size > stream.BLOCK_BYTES or position == len(names):
-            files = series_of(list(texts)).cast(pl.String)
+            files = strings([*texts])
             folders = {"folder": files.str.extract("(?s)^(.*)/")} if nested else {}
-            yield pl.DataFrame({"file": files, **folders, "text": series_of(list(texts.values()))})
+            yield pl.DataFrame({"file": files, **folders, "text": strings([*texts.values()])})
             texts, size = {}, 0
     if len(unread) == len(names):
         raise InputError(f"{found.name} holds no text files, only {listing(unread, most=3)}; convert them to text")
@@ -121,19 +122,14 @@ def _documents(folder: Path, names: list[str], options: ReadOptions, found: Find
 
 def _text(path: Path, options: ReadOptions, found: Findings) -> str:
     """Most files are short and plain, and opening those as a `File` would cost several times their reading."""
-    with suppress(OSError, UnicodeError), path.open("rb") as file:
+    with suppress(OSError, UnicodeError), io.FileIO(path) as file:
         data = file.read(_SHORT_FILE)
-        if (
-            len(data) < _SHORT_FILE
-            and not options.encoding
-            and data[:1] not in b"%{"
-            and data.translate(None, _CONTROLS) == data
-        ):
-            return with_newlines(data).decode("utf-8-sig")
+        is_whole = len(data) < _SHORT_FILE and not file.read(1)
+        if is_whole and not options.encoding and data[:1] not in b"%{" and data.translate(None, _CONTROLS) == data:
+            return with_newlines(data).decode().removeprefix("\ufeff")
     return check_text(File(path, options.encoding, found).text(), path.name)
 
 
 def _note_unread(names: list[str], found: Findings) -> None:
     if names:
-        shown = listing(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-        found.notes["unread"] = f"files that are not documents, left out: {shown}"
+        found.notes["unread"] = f"files that are not documents, left out: {listing(names, most=5)}"

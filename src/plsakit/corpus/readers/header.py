@@ -30,9 +30,11 @@ _KNOWN_NAMES = TEXT_NAMES | {
 _NAME_WORDS = """answers articles abstracts descriptions messages questions responses sentences tweets titles headline
     headlines remark remarks note notes post posts story stories summary summaries opinion opinions suggestion
     suggestions complaint complaints narrative transcript verbatim verbatims paragraph passage speech lyrics news data
-    customer product survey raw full open free clean antwort antworten bemerkung bewertung inhalt kommentar kommentare
+    antwort antworten bemerkung bewertung inhalt kommentar kommentare
     texte avis commentaire commentaires réponse texto comentario comentarios comentário respuesta resposta testo
     commento tekst текст отзыв комментарий 文本 内容 评论 正文 本文 コメント"""
+_QUALIFIERS = {"customer", "product", "survey", "raw", "full", "open", "free", "clean"}
+_CODE = re.compile(r"(?i)(q|question|var|col|column|field)[ _.]?\d+[a-z]?([_.:)]|$| .*[?？]$)|[^\W_]+(_[^\W_]+)+$")
 _NUMBER_OR_DATE = re.compile(r"[^\w]{0,3}\d[\d\W]*(T[\d\W]+Z?)?")
 
 
@@ -54,7 +56,7 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     if header is None:
         header = score > 0 or (score == 0 and all(map(is_name, filter(None, rows[start]))))
         if header and score < 1 and _usual_width([rows[index] for index in filled if index >= start]) == 1:
-            _check_lone_name(rows[start][0], [rows[index][0] for index in filled if index > start], found.name)
+            _check_lone_name(rows[start][0], found.name)
         found.guesses["header"] = "yes" if header else "no"
     while not header and start > filled[0] and any(rows[start - 1]) and len(rows[start - 1]) >= len(rows[start]):
         start -= 1  # with neither a header nor a gap to set it apart, this may be data with blank cells
@@ -65,12 +67,10 @@ def find_layout(sample: Sequence[Row], options: ReadOptions, found: Findings) ->
     return Layout(start, header)
 
 
-def _check_lone_name(cell: str, values: list[str], source: str) -> None:
-    """Above one column, being short does not make a name: "Excellent" may be the first of the answers."""
-    is_known = {*cell.casefold().split()} <= _KNOWN_NAMES | {*_NAME_WORDS.split()}
-    is_code_or_prompt = re.search(r"\w_\w|[a-z][A-Z]|[A-Za-z]\d|[?？:：]$", cell)
-    is_alone_in_lower_case = cell.islower() and sum(map(str.islower, values)) * 20 < len(values)
-    if not (is_known or is_code_or_prompt or is_alone_in_lower_case):
+def _check_lone_name(cell: str, source: str) -> None:
+    """Above one column, only a usual name is surely one: "Excellent" or "Why so?" may be the first of the answers."""
+    words = {*re.sub("(?<=[a-z])(?=[A-Z])", " ", cell).casefold().rstrip(":：").split()} - _QUALIFIERS
+    if not (words and words <= _KNOWN_NAMES | {*_NAME_WORDS.split()} or _CODE.match(cell)):
         raise InputError(
             f'{source} has one column, and the line "{listing([cell])}" could be the name of the column or a'
             " document; say which with --header or --no-header"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plsakit.corpus.frames import series_of
+from plsakit.corpus.frames import series_of, strings
 from plsakit.corpus.readers.header import column_names
 from plsakit.corpus.readers.options import Findings, ReadOptions
 from plsakit.corpus.readers.records import frame_of, rows_in
@@ -50,6 +50,9 @@ def read_object(source: Any, options: ReadOptions, found: Findings) -> Iterator[
 def _from_items(source: Iterable[Any], options: ReadOptions, found: Findings) -> Iterator[Any]:
     items = iter(source)
     while batch := list(islice(items, _BATCH)):
+        if set(map(type, batch)) == {str}:
+            yield strings(batch).to_frame("text")
+            continue
         example = next((item[0] for item in batch if isinstance(item, list | tuple) and item), None)
         if isinstance(example, list | tuple):
             from plsakit.corpus.readers.counts import from_bags

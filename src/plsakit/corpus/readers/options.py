@@ -64,6 +64,7 @@ class Findings:
     """What the readers have learnt about an input so far."""
 
     name: str = ""
+    in_chunks: bool = False  # so memory must stay bounded
     paths: list[Path] = field(default_factory=list)
     guesses: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)  # by subject, so that a running total replaces the last

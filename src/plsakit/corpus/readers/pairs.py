@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
-from plsakit.corpus.frames import as_text
+from plsakit.corpus.frames import as_text, number
 from plsakit.corpus.readers.columns import TEXT_NAMES, bare, find_column, listing
 from plsakit.corpus.readers.options import Findings
 from plsakit.errors import InputError
@@ -16,6 +17,7 @@ from plsakit.errors import InputError
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_SAMPLE_KEYS = 5000
 _FEWEST_KEYS = 10  # fewer are labels, such as "positive" and "negative"
 
 
@@ -42,9 +44,10 @@ def guess_pairs(rows: pl.DataFrame) -> tuple[str, ...]:
         if column.dtype.is_nested():
             return ()
         keys = as_text(column).drop_nulls()
-        if not _FEWEST_KEYS <= keys.n_unique() <= 0.7 * len(keys):
+        sample = keys.gather_every(1 + len(keys) // _SAMPLE_KEYS)
+        if sample.str.len_bytes().sum() > 40 * len(sample) or sample.str.count_matches(" ").sum() > 3 * len(sample):
             return ()
-        if keys.str.len_bytes().sum() > 40 * len(keys) or keys.str.count_matches(" ").sum() > 3 * len(keys):
+        if not _FEWEST_KEYS <= keys.n_unique() <= 0.7 * len(keys):
             return ()
     if rows.width == 3:
         name = rows.columns[2]
@@ -59,30 +62,30 @@ def sum_pairs(rows: pl.DataFrame, columns: tuple[str, ...], found: Findings) -> 
 
     from plsakit.corpus.readers.counts import checked
 
-    (row, keys, originals), (item, items, _) = (_numbered(rows[name]) for name in columns[:2])
-    counts = _numbers(rows[columns[2]]) if len(columns) == 3 else pl.ones(rows.height, eager=True)
-    complete = row.is_not_null() & item.is_not_null()
-    if len(bad := (complete & ~(counts.is_finite() & (counts >= 0)).fill_null(False)).arg_true()):
-        value = listing([as_text(rows[columns[2]])[bad[0]] or ""])
+    (row, _, originals), (item, items, _) = (_numbered(rows[name]) for name in columns[:2])
+    counts = _numbers(rows[columns[2]]).to_numpy() if len(columns) == 3 else np.ones(rows.height)
+    complete = (row >= 0) & (item >= 0)
+    if len(bad := np.flatnonzero(complete & ~(np.isfinite(counts) & (counts >= 0)))):
+        value = listing([as_text(rows[columns[2]])[int(bad[0])] or ""])
         raise InputError(
             f"{found.name}, row {bad[0] + 1}: {listing(columns[2:])} is {value}; a count must be a number, 0 or more,"
             " with no mark between its thousands"
         )
     if not complete.all():
         found.notes["pairs"] = f"pairs with a blank {' or '.join(columns[:2])}, left out: {(~complete).sum():,}"
+        counts, row, item = counts[complete], row[complete], item[complete]
     found.words = items.to_list()
-    count, *at = (column.filter(complete).to_numpy() for column in (counts, row, item))
-    return originals.to_frame(), checked(coo_array((count, tuple(at)), (len(keys), len(items))), found)
+    return originals.to_frame(), checked(coo_array((counts, (row, item)), (len(originals), len(items))), found)
 
 
-def _numbered(column: pl.Series) -> tuple[pl.Series, pl.Series, pl.Series]:
-    """Each value's number, the names so numbered, and the first value that had each name."""
-    text = as_text(column)
-    distinct = column.gather(text.arg_unique())
+def _numbered(column: pl.Series) -> tuple[np.ndarray, pl.Series, pl.Series]:
+    """Each value's number, or -1 if it is blank; the names so numbered; and the first value that had each name."""
+    spellings, distinct = number(text := as_text(column))
+    distinct = distinct if column.dtype == pl.String else column.filter(text.is_first_distinct())
     names = as_keys(distinct).str.normalize("NFC")
-    firsts = names.is_first_distinct() & names.is_not_null()
-    numbers = names.cast(pl.Enum(names.filter(firsts))).to_physical().cast(pl.Int64)
-    return text.replace_strict(as_text(distinct), numbers), names.filter(firsts), distinct.filter(firsts)
+    numbers = np.full(len(names), -1, np.int32)
+    numbers[names.is_not_null().to_numpy()], known = number(names.drop_nulls())
+    return numbers.take(spellings), known, distinct.filter(names.is_first_distinct() & names.is_not_null())
 
 
 def as_keys(column: pl.Series) -> pl.Series:

@@ -2,8 +2,10 @@
 
 import bz2
 import codecs
+import functools
 import gzip
 import lzma
+import operator
 import os
 import shutil
 import sys
@@ -15,7 +17,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -23,9 +25,12 @@ from plsakit.corpus.readers import limits
 from plsakit.corpus.readers.options import Findings
 from plsakit.errors import InputError
 
+Item = TypeVar("Item")
+
 BLOCK_BYTES = 4 * limits.MB
 STANDARD_INPUT = Path("-")
 
+_CACHED_BYTES = 1 << 18  # a slice that stays in the processor's cache between passes
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 _UNPACKERS: dict[tuple[bytes, ...], Any] = {
     (b"\x1f\x8b",): gzip.open,
@@ -92,12 +97,15 @@ class File:
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """The text as UTF-8 in runs of whole lines, each with the number of its first line."""
+        return ahead(self._blocks())
+
+    def _blocks(self) -> Iterator[tuple[int, bytes]]:
         line, rest = 1, b""
-        for data in _ahead(self._decoded(BLOCK_BYTES)):
+        for data in self._decoded(BLOCK_BYTES):
             # A final "\r" may be half of "\r\n", so it ends no block.
             end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
             if end:
-                block, rest = rest + data[:end], data[end:]
+                block, rest = rest + memoryview(data)[:end], data[end:]
                 yield line, block
                 line += newlines(block) or block.count(b"\r")
             else:
@@ -159,7 +167,7 @@ class File:
         decoder = codecs.getincrementaldecoder(self.encoding)() if self.encoding else None
         if decoder is None:
             self.found.guesses.setdefault("encoding", "utf-8")
-        encoding, line, at_start = self.encoding, 1, True
+        encoding, done = self.encoding, 0
         chunks = self._unpacked(size)
         while True:
             data = next(chunks, b"")
@@ -168,34 +176,43 @@ class File:
                 data += next(chunks, b"")  # the evidence must not end halfway through its first character
                 encoding = self._guess_encoding(data, complete=len(data) < size)
                 decoder = codecs.getincrementaldecoder(encoding)()
+            taken = len(data)
             if decoder:
                 try:
                     text = decoder.decode(data, last)
                     data = data if encoding == "utf-8" else text.encode()
                 except UnicodeError as error:
-                    line += data.count(b"\n", 0, getattr(error, "start", 0))
+                    line = self._line_at(done + getattr(error, "start", 0))
                     raise InputError(
                         f"{self.name}, line {line}: the text is not valid {encoding}; name its encoding with"
                         " --encoding, or mend the line if the file mixes encodings"
                     ) from None
             if data:
-                yield data.removeprefix(codecs.BOM_UTF8) if at_start else data
-                line, at_start = line + newlines(data), False
+                yield data if done else data.removeprefix(codecs.BOM_UTF8)
             if last:
                 return
+            done += taken
+
+    def _line_at(self, position: int) -> int:
+        line = 1
+        for data in self._unpacked(BLOCK_BYTES):
+            line, position = line + data.count(b"\n", 0, position), position - len(data)
+            if position <= 0:
+                break
+        return line
 
     def _guess_encoding(self, data: bytes, complete: bool) -> str:
         text, _ = codecs.utf_8_decode(data, "replace", complete)
         broken = text.count("\ufffd") - data.count("\ufffd".encode()) if "\ufffd" in text else 0
         has_nuls = data.count(b"\0") * 200 > len(data) if b"\0" in data else False
-        # A few bad bytes in what is otherwise UTF-8 are damage, and any other encoding would garble the rest.
+        # A few bad bytes in what is otherwise UTF-8 are damage. chardet would pick a code page, and garble the rest.
         if not has_nuls and (not broken or len(text) - len(text.encode("ascii", "ignore")) >= 3 * broken):
             return "utf-8"
         import chardet
 
-        if b"\0" not in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            data = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-        name = chardet.detect(data, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding=None)
+        name = chardet.detect(
+            data, max_bytes=len(data), include_encodings=_ENCODINGS, compat_names=False, no_match_encoding=None
+        )
         if name["encoding"] is None:
             raise NotText(f"{self.name} is binary, not text; save it as CSV, xlsx, Parquet, JSON or plain text")
         self.found.guesses["encoding"] = encoding = codecs.lookup(name["encoding"]).name
@@ -207,13 +224,23 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     return File(Path(path).expanduser(), encoding).text()
 
 
-def _ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Unpack each chunk on another core while the last is being parsed."""
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make each item on another core while the last is being used. None may be None."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, chunks, b"")
-        while data := coming.result():
-            coming = pool.submit(next, chunks, b"")
-            yield data
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def places_of(data: bytes, *wanted: int) -> np.ndarray:
+    """Where `data` has any of these bytes."""
+    array, present = np.frombuffer(data, np.uint8), [byte for byte in wanted if byte in data]
+    places = [np.empty(0, np.int64)]
+    for start in range(0, len(array) if present else 0, _CACHED_BYTES):
+        part = array[start : start + _CACHED_BYTES]
+        places.append(np.flatnonzero(functools.reduce(operator.ior, (part == byte for byte in present))) + start)
+    return np.concatenate(places)
 
 
 def newlines(data: bytes) -> int:

@@ -39,7 +39,9 @@ def find_words(options: ReadOptions, found: Findings, beside: Path | None = None
         given = [by_number.get(str(number)) for number in range(first, first + len(by_number))]
         if None in given:
             raise InputError(f"{name} must number its words from 0 or 1 without gaps")
-    words = [word.decode(errors="replace") if isinstance(word, bytes) else str(word) for word in given]
+    words = list(given)
+    if set(map(type, words)) != {str}:
+        words = [word.decode(errors="replace") if isinstance(word, bytes) else str(word) for word in words]
     if len(set(words)) < len(words):
         seen: dict[str, int] = {}
         words = [w if seen.setdefault(w, at) == at else f"{w}#{at}" for at, w in enumerate(words)]
@@ -53,8 +55,8 @@ def _parse(text: str) -> Any:
             return json.loads(text)
         except (ValueError, RecursionError):
             pass  # a first word that starts with a bracket
-    lines = [line.strip() for line in text.rstrip().split("\n")]
-    numbered = [line.split("\t") for line in lines[lines[0].isdigit() :]]
+    lines = list(map(str.strip, text.rstrip().split("\n")))
+    numbered = [line.split("\t") for line in lines[lines[0].isdigit() :]] if "\t" in text else []
     if numbered and all(len(cells) > 1 and cells[0].isdigit() for cells in numbered):
         return {cells[0]: cells[1] for cells in numbered}
     return lines

@@ -18,6 +18,7 @@ from plsakit.corpus.readers.stream import BLOCK_BYTES, File, first_line
 from plsakit.errors import InputError
 
 _CELL_BYTES = 32
+_MAYBE_TYPED = r"^(?:[-+]?P?T?[0-9][-+0-9.:eE DTS]*|true|false)$"  # a number, date, duration or truth value, as text
 _FAR_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]+"[^>/]{0,100}>')  # beyond column Z, and not empty
 _SHARED_TEXT = re.compile(rb't="s"[^>]{0,100}><v>([0-9]+)')
 _FAR_ROW = re.compile(rb'row r="([0-9]{4,12})"')
@@ -33,14 +34,15 @@ def read_workbook(file: File, options: ReadOptions) -> Iterator[pl.DataFrame]:
         sheet, cells = _choose_sheet(book, file, options)
         sample = cells.head(SAMPLE_ROWS + (options.skip or 0)).fill_null("").rows()
         skip, has_header = find_layout(sample, options, file.found)
-        typed = book.load_sheet(sheet, header_row=None, skip_rows=skip + has_header, schema_sample_rows=None)
-        rows = typed.to_polars() if skip + has_header < cells.height else cells.clear()
+        rows = texts = cells.slice(skip + has_header)
+        if any(column.count() and column.str.contains(_MAYBE_TYPED).all() for column in texts):
+            typed = book.load_sheet(sheet, header_row=None, skip_rows=skip + has_header, schema_sample_rows=None)
+            rows = typed.to_polars()
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise InputError(
             f"{file.name} is damaged, locked or not a workbook ({first_line(error)}); save it again as .xlsx"
         ) from None
     names = column_names(sample[skip] if has_header else [], rows.width)
-    texts = cells.slice(skip + has_header)
     rows = pl.DataFrame({name: _as_shown(*columns) for name, *columns in zip(names, rows, texts, strict=True)})
     if rows.width > 1:
         note_blank_rows(rows.height - (rows := without_blank_rows(rows)).height, file.found)
@@ -58,11 +60,11 @@ def _check_extent(file: File) -> None:
         for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
             height, width, texts, data = 1000, 26, 0, b""
             with archive.open(name) as sheet:
-                while block := sheet.read(BLOCK_BYTES):
+                while block := sheet.read(BLOCK_BYTES // 16):
                     data = data[-200:] + block
                     height = max([height, *map(int, _FAR_ROW.findall(data))])
                     width = max([width, *map(_column_number, set(_FAR_CELL.findall(data)))])
-                    texts += sum(lengths.get(number, 0) for number in _SHARED_TEXT.findall(block))
+                    texts += sum(lengths.get(number, 0) for number in _SHARED_TEXT.findall(block)) if shared else 0
             size = height * width * _CELL_BYTES + texts
             limits.check_expansion(file.name, file.size, size, limits.FREE_TABLE_EXPANSION)
 

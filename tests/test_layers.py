@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import plsakit
+from plsakit.models import MODELS
 
 LAYERS = [
     "cli",
@@ -55,3 +56,31 @@ print(*{"polars", "duckdb", "Stemmer", "matplotlib", "jinja2", "distributed"} & 
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split() == []
     )
+
+
+def test_commands_do_not_import_scikit_learn(tmp_path):
+    texts = ["ship sail sea harbour", "oven bread flour yeast", "sea ship storm", "bread oven salt"] * 8
+    (tmp_path / "texts.csv").write_text("\n".join(["text", *texts]))
+    (tmp_path / "pairs.csv").write_text("user,item\nann,tea\nann,jam\nbob,tea\nbob,rye\ncy,jam\n")
+    commands = [
+        *(f"fit texts.csv -k 2 --model {name} -o m" for name in reversed(MODELS)),
+        "transform m texts.csv -o out.csv",
+        "explain m ship",
+        "report m texts.csv -o page.html",
+        "index texts.csv -o i",
+        "update m texts.csv",
+        "select texts.csv -k 2 --seeds 1",
+        "fit pairs.csv --pairs user item -k 2 -o p",
+        "recommend p --item tea",
+    ]
+    script = f"""
+import sys
+from plsakit.cli import main
+for command in {commands}:
+    try:
+        main(command.split())
+    except SystemExit as stop:
+        assert not stop.code and "sklearn" not in sys.modules, command
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr

@@ -105,6 +105,19 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, line, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_indexing_and_reporting_import_no_scikit_learn(tmp_path):
+    (tmp_path / "texts.txt").write_text("ship sail sea\noven bread flour\nsea ship storm\nbread oven salt\n" * 8)
+    script = """import sys
+from plsakit.cli import main
+for command in ("index texts.txt --model lda -o i", "fit texts.txt -k 2 -o m", "report m texts.txt -o page.html"):
+    try:
+        main(command.split())
+    except SystemExit as stopped:
+        assert not stopped.code and "sklearn" not in sys.modules, command"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+
+
 def test_searching_imports_no_estimator_and_no_reader(run):
     script = """import sys
 from plsakit.cli import main

@@ -1,6 +1,6 @@
 """Each ranker's equation for one query, in dense float64. `counts` is (documents, words); `query` lists columns."""
 
-import itertools
+from collections import Counter
 
 import numpy as np
 
@@ -36,26 +36,44 @@ def likelihood(counts, query, weight, topical):
     return np.exp(np.log((weight * own + (1 - weight) * expected) / unigram)[:, query].mean(axis=1))
 
 
-def hybrid(counts, tokens, query, models, settings):
-    """With every document a candidate. `models` holds P(z|d), P(w|z) as (words, topics), and P(z) of each."""
+def grams(terms):
+    text = f" {' '.join(terms)} "
+    return Counter(text[at : at + 4] for at in range(len(text) - 3))
+
+
+def hybrid(counts, texts, terms, asked, models, settings):
+    """With every document a candidate. `texts` and `asked` list terms, and `terms` names the columns.
+
+    `models` holds P(z|d), P(w|z) as (words, topics), and P(z) of each.
+    """
+    query = [terms.index(term) for term in asked if term in terms]
     n_modelled = len(models[0][1])
     posteriors = [(words * shares / (words @ shares)[:, None], shares) for _, words, shares in models]
     specificity = 0.05 + np.mean([(p * np.log(p / shares)).sum(axis=1) for p, shares in posteriors], axis=0)
     importance, norm = idf(counts), norms(counts)
-    importance[:n_modelled] *= np.sqrt(specificity / specificity.mean())
+    importance[:n_modelled] *= (specificity / specificity.mean()) ** 0.7
 
     t = np.zeros(counts.shape)
-    for d, text in enumerate(tokens):
-        np.add.at(t[d], text, (1 + settings.opening * np.exp(-np.arange(len(text)) / 10)) / norm[d])
+    for d, text in enumerate(texts):
+        columns = [terms.index(term) for term in text]
+        np.add.at(t[d], columns, (1 + settings.opening * np.exp(-np.arange(len(text)) / 10)) / norm[d])
     expected = np.mean([documents @ words.T for documents, words, _ in models], axis=0)
     t[:, :n_modelled] += settings.smoothing * counts.sum(axis=1).mean() * expected
+    cosines = unit(counts.T > 0) @ unit(counts.T > 0).T * (1 - np.eye(len(terms)))
+    for word in sorted(dict.fromkeys(query), key=lambda word: -query.count(word) * importance[word])[:8]:
+        t[:, word] += settings.association * (cosines[word] * (counts > 0)).max(axis=1)
     matched = (importance * t / (t + 1.2))[:, query].sum(axis=1)
-    for pair in itertools.pairwise(query):
-        n = np.array([sum(sorted(other) == sorted(pair) for other in itertools.pairwise(text)) for text in tokens])
-        matched += settings.pairs * idf(counts)[list(pair)].min() * n / (n + 1.2 * norm)
+    matched /= matched.max()
+
+    best = np.argsort(-matched)[: settings.n_spelt]
+    n = np.array([[grams(texts[d])[gram] for gram in grams(asked)] for d in best])
+    spelt = n / (n + 1.2 * norm[best, None]) @ np.log((len(best) + 1) / ((n > 0).sum(axis=0) + 0.5))
+    matched[best] += settings.spelling * (spelt - spelt.min()) / spelt.max()
     matched /= matched.max()
 
     roots = np.sqrt(np.hstack([documents for documents, _, _ in models]))
-    profiles = unit(roots - roots.mean(axis=0))
-    likeness = np.maximum(profiles @ (matched**settings.sharpness @ profiles), 0)
-    return settings.term_weight * matched + (1 - settings.term_weight) * likeness / likeness.max()
+    blend = settings.term_weight * matched
+    for profiles in unit(roots - roots.mean(axis=0)), unit(np.log1p(counts) * idf(counts)):
+        likeness = np.maximum(profiles @ (matched**settings.sharpness @ profiles), 0)
+        blend += (1 - settings.term_weight) / 2 * likeness / likeness.max()
+    return blend

@@ -1,4 +1,6 @@
 import mmap
+import multiprocessing
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 
 import plsakit
-from plsakit import Index, InputError, storage
+from plsakit import Index, InputError, models, storage
 from plsakit.corpus import stream
 from plsakit.retrieval import RANKERS
 from plsakit.retrieval.judging import judge_index
@@ -43,7 +45,7 @@ def test_similar_documents(index):
 def test_adding_and_removing_need_no_refit(index, records, monkeypatch):
     before, held = everything(index), index.search("ship", 1)[0]
     fresh = Index.build([*records[1:], {"id": "new", "text": "ship sail kraken"}], n_topics=2)
-    for estimator in (plsakit.PLSA, plsakit.LSA):
+    for estimator in map(models.plain, ("plsa", "lsa")):
         monkeypatch.setattr(estimator, "fit", None)
 
     assert index.add([{"id": "new", "text": "ship sail kraken"}]) == ["new"]
@@ -123,6 +125,21 @@ def test_a_saved_index_is_mapped_and_the_same(index, tmp_path):
     loaded.add([{"id": "new", "text": "kraken"}])
     loaded.save(tmp_path / "i")
     assert Index.load(tmp_path / "i").search("kraken")[0].snippet == "kraken"
+
+
+def build_add_and_run(folder):
+    index = Index.build(folder / "texts.csv")
+    index.add(["ripe plums"])
+    return index.run(folder / "texts.csv")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_index(tmp_path):
+    (tmp_path / "texts.csv").write_text("text\nred apples\ngreen apples\nred plums\n")
+    expected = build_add_and_run(tmp_path)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(build_add_and_run, [tmp_path]).get(300) == expected
 
 
 def test_saving_never_replaces_an_input(tmp_path):

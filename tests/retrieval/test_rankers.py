@@ -85,12 +85,14 @@ def test_an_index_keeps_a_further_model_through_saving_and_adding(records, index
     assert found["new"] > 5 * found.get("farm3", 0)
 
 
-@pytest.mark.parametrize("settings", [Hybrid(), Hybrid(0.4, 2.0, 0.0, 1.0, 2.0)])
-def test_hybrid_matches_its_equations(index, records, settings):
-    text = QUERY + " wheat violin"
-    tokens = [columns(index, record["text"]) for record in records]
+@pytest.mark.parametrize("settings", [Hybrid(), Hybrid(0.4, 2.0, 3.0, 1.0, 0.0, 2.0)])
+@pytest.mark.parametrize("more", ["", "wheat violin barnyard coin debt opera fence"])
+def test_hybrid_matches_its_equations(index, records, settings, more):
+    text, encoder = f"{QUERY} {more}", index._contents.encoder
+    texts, asked = [encoder.analyser.terms(record["text"]) for record in records], encoder.analyser.terms(text)
     models = [[array.astype(float) for array in (m.doc_topic, m.word_topic, m.shares)] for m in index.models]
-    expected = reference.hybrid(index.counts.toarray().astype(float), tokens, columns(index, text), models, settings)
+    counts = index.counts.toarray().astype(float)
+    expected = reference.hybrid(counts, texts, encoder.vocabulary.terms, asked, models, settings)
     np.testing.assert_allclose(scores(index, text, ranker=settings), expected, atol=2e-4)
 
 
@@ -101,11 +103,30 @@ def test_hybrid_finds_documents_that_share_no_word(index):
     assert all("anchor" in hit.text for hit in index.search("anchor", 120, ranker="bm25"))
 
 
+def test_a_crowd_on_the_topic_does_not_hide_a_document_with_the_word():
+    sea = [f"ship harbour sail {'kraken ' * 9 * (n == 0)}" for n in range(40)]
+    index = Index.build([*sea, *["wheat barn plough"] * 40, "wheat barn plough " * 5 + "kraken"], n_topics=2)
+    assert "81" in [hit.id for hit in index.search("kraken", 16, ranker=Hybrid(n_candidates=16))]
+
+
 def test_hybrid_prefers_the_words_side_by_side(index):
     filler = " wheat loan tempo barn coin"
     index.add([{"id": "apart", "text": f"{filler} quartz{filler} zebra"}])
     index.add([{"id": "together", "text": f"{filler}{filler} quartz zebra"}])
     assert [hit.id for hit in index.search("quartz zebra")] == ["together", "apart"]
+
+
+def test_hybrid_sees_other_spellings(index):
+    index.add([{"id": name, "text": f"quartz {name} wheat"} for name in ("marrow", "haemoglobin", "ферритин")])
+    assert index.search("quartz hemoglobin")[0].id == "haemoglobin"
+    assert index.search("quartz феритин")[0].id == "ферритин"
+
+
+def test_hybrid_credits_a_word_that_goes_with_the_one_asked_for(index):
+    texts = {"both": "aspirin salicylate", "other": "wheat quartz", "kin": "wheat salicylate", "spare": "quartz zebra"}
+    index.add([{"id": name, "text": text} for name, text in texts.items()])
+    found = index.run(["aspirin wheat"], term_weight=1)["1"]
+    assert found["kin"] > 1.5 * found["other"]
 
 
 @pytest.mark.parametrize("ranker", [*RANKERS, Hybrid(n_candidates=12)], ids=str)

@@ -1,7 +1,9 @@
 """From documents to the contents of an index, and adding and removing documents."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ import scipy.sparse as sp
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.corpus.encoder import Draft, Encoder, TextOptions
-from plsakit.corpus.readers import Source
+from plsakit.corpus.forks import survives_fork
+from plsakit.corpus.readers import ReadOptions, Source, read
 from plsakit.corpus.vocabulary import KEEP_ALL, MAX_WORDS, Pruning, Tally
 from plsakit.errors import InputError
 from plsakit.models.lsa import LSA
@@ -23,21 +26,33 @@ from plsakit.retrieval.spaces import Ensemble, OtherModel, Projection, unit_rows
 
 SIZES = (32, 48, 64, 80, 128)  # Hofmann's
 _DOCUMENTS_PER_TOPIC = 4  # with fewer, each topic is one document and links it to no other
-_TOLERANCE = 1e-3  # rankings settle long before the likelihood does
+_ITERATIONS = 18  # rankings settle long before the likelihood does
 _POWER_ITERATIONS = 3
 _MOST_REPEATS = 16  # of a word, where counts stand in for a text; BM25 has all but saturated by then
 
 
+def read_documents(given: Any, reading: dict[str, Any], like: Encoder | None = None) -> Source:
+    """`reading` holds fields of `ReadOptions`. Columns that `like` was made from are used where the input has them."""
+    for name in sorted(reading.keys() - {field.name for field in dataclasses.fields(ReadOptions)}):
+        raise InputError(f'an index has no option "{name}"; docs/search.md lists them')
+    usual: dict[str, Any] = {"usual_text": like.text_columns, "usual_pairs": like.pairs} if like else {}
+    return read(given, ReadOptions(**reading | usual))
+
+
+@survives_fork
 def build(
-    source: Source,
+    given: Any,
+    reading: dict[str, Any],
     wording: TextOptions,
     sizes: Sequence[int] | None,
     other: Any,
     seed: int,
     n_jobs: int | None,
     progress: Callable[[str], None],
-) -> Contents:
-    """Count every word, and fit the ensemble, the projection and, if there is one, the `other` estimator."""
+) -> tuple[Contents, list[Path]]:
+    """Count every word, and fit the ensemble, the projection and any `other` model. Also gives the files it read."""
+    source = read_documents(given, reading)
+    paths = [*source.paths, *wording.paths]
     wording = dataclasses.replace(wording, **vars(KEEP_ALL))
     encoder = Encoder.start(source, wording, n_jobs)
     draft = encoder.count(source, n_jobs)
@@ -59,7 +74,8 @@ def build(
 
     seeds = np.random.default_rng(seed).integers(2**31, size=len(sizes)).tolist()
     aspects = [
-        fit(PLSA(size, tol=_TOLERANCE, random_state=own, n_jobs=n_jobs)) for size, own in zip(sizes, seeds, strict=True)
+        fit(PLSA(size, max_iter=_ITERATIONS, random_state=own, n_jobs=n_jobs))
+        for size, own in zip(sizes, seeds, strict=True)
     ]
     axes = fit(LSA(max(sizes), max_iter=_POWER_ITERATIONS, random_state=seed)).components_.T
     ensemble = Ensemble.of(aspects, fitted)
@@ -70,11 +86,13 @@ def build(
         spaces["other"] = OtherModel(doc_topic, type(other).__module__.rpartition(".")[2], *other.state())
     stop_words = list(map(str, wording.stop_words))  # type: ignore[arg-type]
     ordered = source.counts is None
-    return Contents(encoder, stop_words, ordered, len(source), documents, spaces, Postings.of(counts, ensemble))
+    return Contents(encoder, stop_words, ordered, len(source), documents, spaces, Postings.of(counts, ensemble)), paths
 
 
-def add(contents: Contents, source: Source, n_jobs: int | None) -> Contents:
+@survives_fork
+def add(contents: Contents, given: Any, reading: dict[str, Any], n_jobs: int | None) -> tuple[Contents, list[Path]]:
     """Fold new documents into the spaces as they are. Their new words can be searched for, but join no topic."""
+    source = read_documents(given, reading, contents.encoder)
     if len(source) == 0:
         raise InputError(f"{source.name} has no documents")
     ids, numbers = source.ids.to_list(), range(1, len(source) + 1)
@@ -98,7 +116,8 @@ def add(contents: Contents, source: Source, n_jobs: int | None) -> Contents:
     before = contents.postings.matrix()
     before.resize(before.shape[0], counts.shape[1])
     counts, documents = sp.vstack([before, counts], format="csr"), contents.documents.joined(documents)
-    return contents.changed(documents, counts, places, encoder=encoder, n_read=contents.n_read + len(source))
+    n_read = contents.n_read + len(source)
+    return contents.changed(documents, counts, places, encoder=encoder, n_read=n_read), list(source.paths)
 
 
 def remove(contents: Contents, ids: Iterable[object]) -> Contents:
@@ -114,7 +133,7 @@ def _encode(source: Source, ids: list[str], encoder: Encoder, draft: Draft) -> t
     counts = encoder.finish(draft).counts
     if source.counts is None:
         found = draft.counts.matrix  # it has an entry for each token, in reading order
-        columns = np.array([encoder.vocabulary.columns.get(term, -1) for term in draft.counts.terms], np.int32)
+        columns = np.fromiter(map(encoder.vocabulary.columns.get, draft.counts.terms, itertools.repeat(-1)), np.int32)
         words = columns[found.indices]
         repeats = words >= 0
     else:

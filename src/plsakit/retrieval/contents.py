@@ -2,22 +2,33 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from plsakit.corpus.analyser import Tokenizer
 from plsakit.corpus.encoder import Encoder
 from plsakit.corpus.words import normalise
 from plsakit.errors import InputError
+from plsakit.evaluation.ranks import largest
 from plsakit.retrieval.arrays import Ragged, Saved
 from plsakit.retrieval.postings import Postings
+from plsakit.retrieval.queries import Query
 from plsakit.retrieval.spaces import SPACES, Ensemble, Space
 from plsakit.storage import Arrays, nest, require, unnest
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _LEAST_SPECIFICITY = 0.05  # added to every word's, so that none is ever worthless
+_SPECIFICITY_POWER = 0.7
+_TOPIC_WORDS = 4
+
+
+def spell(terms: Sequence[str]) -> np.ndarray:
+    """The code points of the terms, with a space after each."""
+    return np.frombuffer(f"{' '.join(terms)} ".encode("utf-32-le", "surrogatepass"), "<i4")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +76,7 @@ class Contents:
     def ensemble(self) -> Ensemble:
         return self.spaces["plsa"]
 
-    def changed(self, documents: Documents, counts: sp.csr_array, places: dict[str, np.ndarray], **fields: Any) -> Self:
+    def changed(self, documents: Documents, counts: "csr_array", places: dict[str, np.ndarray], **fields: Any) -> Self:
         """The contents for other documents, given their counts and their places in each space."""
         spaces = {name: dataclasses.replace(space, doc_topic=places[name]) for name, space in self.spaces.items()}
         postings = Postings.of(counts, spaces["plsa"])
@@ -73,23 +84,41 @@ class Contents:
 
     @functools.cached_property
     def importance(self) -> np.ndarray:
-        """Each word's idf, times the root of how much more it says about the topic than the usual word does."""
+        """Each word's idf, times a power of how much more it says about the topic than the usual word does."""
         specificity = self.ensemble.specificity + np.float32(_LEAST_SPECIFICITY)
         importance = self.postings.idf.copy()
-        importance[: len(specificity)] *= np.sqrt(specificity / specificity.mean())
+        importance[: len(specificity)] *= (specificity / specificity.mean()) ** _SPECIFICITY_POWER
         return importance
+
+    @functools.cached_property
+    def _topic_names(self) -> dict[int, str]:
+        return {}
+
+    def topic_name(self, topic: int) -> str:
+        """A few words of one of the main model's topics."""
+        if topic not in self._topic_names:
+            own, words = self.ensemble.main.word_topic[:, topic], self.encoder.vocabulary.words
+            merits = own * self.importance[: len(own)] * (self.postings.n_holders[: len(own)] > 0)
+            self._topic_names[topic] = " ".join(words[column] for column in largest(merits, _TOPIC_WORDS))
+        return self._topic_names[topic]
+
+    @functools.cached_property
+    def spellings(self) -> Ragged:
+        terms = self.encoder.vocabulary.terms
+        return Ragged(np.append(0, (np.fromiter(map(len, terms), np.int64, len(terms)) + 1).cumsum()), spell(terms))
 
     @functools.cached_property
     def _present(self) -> list[bool]:
         return (self.postings.n_holders > 0).tolist()
 
-    def columns(self, text: str) -> list[int]:
-        """The words of a text that some document has, in order."""
+    def query(self, text: str) -> Query:
+        if not isinstance(text, str):
+            raise InputError(f"a query must be text, not {type(text).__name__}; run takes several queries")
         analyser, columns, present = self.encoder.analyser, self.encoder.vocabulary.columns, self._present
         terms = analyser.terms(text)
         if analyser.verbatim and not analyser.needs_tokenizer:  # the tokens were probably put in lower case
             terms = [text] if text in columns else [term if term in columns else normalise(term) for term in terms]
-        return [column for term in terms if (column := columns.get(term)) is not None and present[column]]
+        return Query(terms, [column for term in terms if (column := columns.get(term)) is not None and present[column]])
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         meta = {name: getattr(self, name) for name in ("stop_words", "ordered", "n_read")}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from plsakit.corpus.forks import survives_fork
 from plsakit.corpus.frames import as_text
 from plsakit.corpus.readers import ReadOptions, read, read_table, read_text
 from plsakit.errors import InputError
@@ -22,6 +23,7 @@ _COLUMNS = [
 _HIGHEST_GRADE = 1000  # trec_eval keeps a table with a place for every grade
 
 
+@survives_fork
 def read_queries(source: Any, options: ReadOptions | None = None) -> dict[str, str]:
     """The text of each query by its id, from anything that documents can be read from. Blank rows are no queries."""
     found = read(source, options or ReadOptions())
@@ -36,6 +38,7 @@ def read_queries(source: Any, options: ReadOptions | None = None) -> dict[str, s
     return dict(pairs)
 
 
+@survives_fork
 def read_judgements(path: PathLike) -> dict[str, dict[str, int]]:
     """The grade of each judged document, by query. A row has one of these forms, or else its columns have names:
 

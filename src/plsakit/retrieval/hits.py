@@ -13,7 +13,7 @@ from plsakit.retrieval.contents import Contents
 
 _SNIPPET, _RUN_UP = 200, 30  # characters in all, and before the first word that matched
 _STRETCH = 5_000  # characters; a longer text is cut down to about this before its words are found
-_TOPIC_WORDS, _MOST_TOPICS = 4, 2
+_MOST_TOPICS = 2
 _LEAST_SHARE, _LEAST_LIFT = 0.25, 1.5  # of what a query and a document have in common, and over chance
 
 
@@ -40,7 +40,7 @@ class Hit:
     @property
     def topics(self) -> list[str]:
         """The topics that the query and the document share, each as a few of its words."""
-        model, words = self._contents.ensemble.main, self._contents.encoder.vocabulary.words
+        model = self._contents.ensemble.main
         query = [column for column in self._query if column < len(model.word_topic)]
         chance = np.maximum(model.word_topic[query] @ model.shares, 1e-30)
         weights = self._contents.importance[query]
@@ -48,12 +48,8 @@ class Hit:
         shared = np.flatnonzero(
             (common > _LEAST_SHARE * common.sum()) & (common > _LEAST_LIFT * weights.sum() * model.shares)
         )
-        names = []
-        for topic in shared[np.argsort(-common[shared], kind="stable")[:_MOST_TOPICS]]:
-            merits = model.word_topic[:, topic] * self._contents.importance[: len(model.word_topic)]
-            merits *= self._contents.postings.n_holders[: len(merits)] > 0
-            names.append(" ".join(words[column] for column in np.argsort(-merits, kind="stable")[:_TOPIC_WORDS]))
-        return names
+        main = shared[np.argsort(-common[shared], kind="stable")[:_MOST_TOPICS]]
+        return [self._contents.topic_name(topic) for topic in main.tolist()]
 
     @property
     def snippet(self) -> str:

@@ -1,25 +1,28 @@
 """`plsakit.Index`: documents that can be searched by their words and their topics."""
 
-import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
-import scipy.sparse as sp
+import numpy as np
 
-from plsakit import storage
+from plsakit import models, storage
 from plsakit.backends.threads import Threads
 from plsakit.corpus.analyser import Tokenizer
 from plsakit.corpus.encoder import TextOptions
 from plsakit.corpus.wordlist import WordList
 from plsakit.errors import InputError
+from plsakit.kernels.ranking import keep_best
 from plsakit.retrieval import rankers
 from plsakit.retrieval.contents import Contents
 from plsakit.retrieval.hits import Hit
-from plsakit.retrieval.queries import Queries
+from plsakit.retrieval.queries import Queries, Query, Ranking
 from plsakit.retrieval.spaces import Aspect
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from plsakit.corpus.readers import Source
 
 _BATCH = 32  # queries that a thread takes at a time
@@ -58,27 +61,30 @@ class Index:
         `n_topics` gives the sizes of the PLSA ensemble. `model` is an unfitted estimator, such as `LDA(16)`, to be
         fitted and kept for the likelihood ranker.
         """
-        from sklearn.base import clone
-
-        from plsakit import models
         from plsakit.retrieval import building
 
         sizes = None if n_topics is None else [*n_topics] if isinstance(n_topics, Iterable) else [n_topics]
         if sizes is not None and not (sizes and all(isinstance(size, Integral) and size > 0 for size in sizes)):
             raise InputError(f"the numbers of topics must be whole numbers, at least 1, not {n_topics!r}")
-        if model is not None and type(model).__name__ not in set(models.MODELS.values()) - {"LSA"}:
-            raise InputError(f"the likelihood ranker needs a model of probabilities, such as LDA(16), not {model!r}")
+        other = None if model is None else _unfitted(model)
         wording = TextOptions(language, stop_words, keep_words, stem, numbers, tokenizer=tokenizer)
-        source, other = _read(source, reading), None if model is None else clone(model)
-        contents = building.build(source, wording, sizes and sorted(sizes), other, random_state, n_jobs, progress)
-        return cls(contents, [*source.paths, *wording.paths])
+        sizes = sizes and sorted(sizes)
+        return cls(*building.build(source, reading, wording, sizes, other, random_state, n_jobs, progress=progress))
 
     @classmethod
     def load(cls, path: storage.PathLike, *, tokenizer: Tokenizer | None = None) -> Self:
         """Open a saved index, mapped into memory and checked."""
-        meta, arrays = storage.load(path, "index")
-        with storage.interpreting(path):
-            return cls(Contents.from_state(meta, arrays, tokenizer))
+
+        def check() -> Contents:
+            meta, arrays = storage.load(path, "index")
+            with storage.interpreting(path):
+                return Contents.from_state(meta, arrays, tokenizer)
+
+        # Checking a large file hardly needs the interpreter, and Numba's start, at the first kernel, needs little else.
+        with ThreadPoolExecutor(1) as pool:
+            checked = pool.submit(check)
+            keep_best(np.ones(1, np.float32), *(part[0] for part in Ranking.blank(1, 1)))
+        return cls(checked.result())
 
     def save(self, path: storage.PathLike) -> None:
         """Write one file, which holds the documents' text too. It may replace the file that this index came from."""
@@ -88,9 +94,9 @@ class Index:
         """Fold in more documents, without a refit, and return their ids. Those without ids are numbered on."""
         from plsakit.retrieval import building
 
-        source, before = self.read(source, **reading), len(self)
-        self._contents = building.add(self._contents, source, n_jobs)
-        self._inputs += source.paths
+        before = len(self)
+        self._contents, paths = building.add(self._contents, source, reading, n_jobs)
+        self._inputs += paths
         return self._contents.documents.ids[before:]
 
     def remove(self, ids: str | int | Iterable[str | int]) -> None:
@@ -103,19 +109,21 @@ class Index:
 
     def read(self, source: Any, **reading: Any) -> "Source":
         """Read more documents, from the same columns as the indexed ones where they have those."""
-        encoder = self._contents.encoder
-        return _read(source, reading | {"usual_text": encoder.text_columns, "usual_pairs": encoder.pairs})
+        from plsakit.retrieval import building
+
+        return building.read_documents(source, reading, self._contents.encoder)
 
     def search(self, query: str, top: int = 10, **ranking: Any) -> list[Hit]:
         """The best documents for a query; none if it has no word that the index knows."""
         contents = self._contents
-        return _hits(contents, _columns(contents, query), top, ranking)
+        return _hits(contents, contents.query(query), top, ranking)
 
     def similar(self, id: str | int, top: int = 10, **ranking: Any) -> list[Hit]:
         """The other documents that are most like this one, whose text is the query."""
         contents = self._contents
         rows = contents.documents.find([id])
-        query = [column for row in rows for column in contents.documents.tokens.row(row).tolist()]
+        columns = [column for row in rows for column in contents.documents.tokens.row(row).tolist()]
+        query = Query([contents.encoder.vocabulary.terms[column] for column in columns], columns)
         return [hit for hit in _hits(contents, query, _checked(top) + len(rows), ranking) if hit.id != str(id)][:top]
 
     def run(
@@ -133,7 +141,7 @@ class Index:
 
         def answer(first: int) -> list[dict[str, float]]:
             results: list[dict[str, float]] = []
-            for rows, scores in rank([_columns(contents, text) for text in texts[first : first + _BATCH]]):
+            for rows, scores in rank([contents.query(text) for text in texts[first : first + _BATCH]]):
                 results.append({})
                 for row, score in zip(rows, scores, strict=True):
                     results[-1].setdefault(ids[row], score)  # of rows that share an id, the best stands for all
@@ -146,7 +154,7 @@ class Index:
     def known_words(self, text: str) -> list[str]:
         """The words of a text that a search for it would use."""
         contents = self._contents
-        return [contents.encoder.vocabulary.words[column] for column in dict.fromkeys(_columns(contents, text))]
+        return [contents.encoder.vocabulary.words[column] for column in dict.fromkeys(contents.query(text).columns)]
 
     @property
     def ids(self) -> list[str]:
@@ -162,7 +170,7 @@ class Index:
         return self._contents.encoder.analyser.languages
 
     @property
-    def counts(self) -> sp.csr_array:
+    def counts(self) -> "csr_array":
         """A copy of the counts, (documents, words)."""
         return self._contents.postings.matrix()
 
@@ -178,18 +186,12 @@ class Index:
         return f"<Index of {len(self):,} documents and {self._contents.postings.n_words:,} words>"
 
 
-def _read(source: Any, reading: dict[str, Any]) -> "Source":
-    from plsakit.corpus.readers import ReadOptions, read
-
-    for name in sorted(reading.keys() - {field.name for field in dataclasses.fields(ReadOptions)}):
-        raise InputError(f'an index has no option "{name}"; docs/search.md lists them')
-    return read(source, ReadOptions(**reading))
-
-
-def _columns(contents: Contents, query: str) -> list[int]:
-    if not isinstance(query, str):
-        raise InputError(f"a query must be text, not {type(query).__name__}; run takes several queries")
-    return contents.columns(query)
+def _unfitted(model: Any) -> Any:
+    """A plain model with the settings of an estimator."""
+    for name, kind in models.MODELS.items():
+        if kind == type(model).__name__ != "LSA":
+            return models.plain(name)(**model.get_params(deep=False))
+    raise InputError(f"the likelihood ranker needs a model of probabilities, such as LDA(16), not {model!r}")
 
 
 def _checked(top: int) -> int:
@@ -200,27 +202,22 @@ def _checked(top: int) -> int:
 
 def _ranker(
     contents: Contents, top: int, ranker: str = "hybrid", term_weight: float | None = None, model: Any = None
-) -> Callable[[list[list[int]]], list[tuple[list[int], list[float]]]]:
-    """A function from queries' words to the rows and scores of each one's matches."""
+) -> Callable[[list[Query]], list[tuple[list[int], list[float]]]]:
+    """A function from queries to the rows and scores of each one's matches."""
     chosen, top = rankers.choose(contents, ranker, term_weight, model), min(_checked(top), len(contents.documents.ids))
 
-    def rank(phrases: list[list[int]]) -> list[tuple[list[int], list[float]]]:
-        asked = [phrase for phrase in phrases if phrase]
-        found = (
-            zip(*(part.tolist() for part in chosen(contents, Queries.of(asked), top)), strict=True)
-            if asked
-            else iter(())
-        )
-        results = []
-        for phrase in phrases:
-            rows, scores = next(found) if phrase else ([], [])
-            n_matches = len(scores) - scores.count(0)
-            results.append((rows[:n_matches], scores[:n_matches]))
+    def rank(queries: list[Query]) -> list[tuple[list[int], list[float]]]:
+        results: list[tuple[list[int], list[float]]] = [([], [])] * len(queries)
+        if asked := [place for place, query in enumerate(queries) if query.columns]:
+            found = chosen(contents, Queries.of([queries[place] for place in asked]), top)
+            for place, rows, scores in zip(asked, found.documents.tolist(), found.scores.tolist(), strict=True):
+                n_matches = len(scores) - scores.count(0)
+                results[place] = rows[:n_matches], scores[:n_matches]
         return results
 
     return rank
 
 
-def _hits(contents: Contents, query: list[int], top: int, ranking: dict[str, Any]) -> list[Hit]:
+def _hits(contents: Contents, query: Query, top: int, ranking: dict[str, Any]) -> list[Hit]:
     [(rows, scores)], ids = _ranker(contents, top, **ranking)([query]), contents.documents.ids
-    return [Hit(ids[row], score, contents, row, query) for row, score in zip(rows, scores, strict=True)]
+    return [Hit(ids[row], score, contents, row, query.columns) for row, score in zip(rows, scores, strict=True)]

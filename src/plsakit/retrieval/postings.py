@@ -2,15 +2,17 @@
 
 import dataclasses
 import functools
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from plsakit.backends.rows import Rows
 from plsakit.retrieval.arrays import Saved
 from plsakit.retrieval.spaces import Ensemble, unit_rows
 from plsakit.storage import Arrays, require
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 K1, B = 1.2, 0.75  # BM25's usual constants
 _TOPICS_LISTED = 24  # for each document, of the whole ensemble's
@@ -27,7 +29,7 @@ class Postings:
     n_words: int
 
     @classmethod
-    def of(cls, counts: sp.csr_array, ensemble: Ensemble) -> Self:
+    def of(cls, counts: "csr_array", ensemble: Ensemble) -> Self:
         lengths = counts.sum(axis=1, dtype=np.float64).astype(np.float32)
         words, topics = Rows.of(counts.tocsc()), Rows.of(_main_topics(ensemble).tocsc())
         weights = words.counts / (words.counts + K1 * _norms(lengths)[words.indices])
@@ -43,7 +45,7 @@ class Postings:
         """The counts, (words, documents)."""
         return Rows(self.lists.indptr[: self.n_words + 1], self.lists.indices[: len(self.counts)], self.counts)
 
-    def matrix(self) -> sp.csr_array:
+    def matrix(self) -> "csr_array":
         """The counts, (documents, words)."""
         return self.by_word.matrix(len(self.lengths)).T.tocsr()
 
@@ -55,6 +57,11 @@ class Postings:
     @functools.cached_property
     def idf(self) -> np.ndarray:
         return np.log((np.count_nonzero(self.lengths) + 1) / (self.n_holders + 0.5)).astype(np.float32)
+
+    @functools.cached_property
+    def rarities(self) -> np.ndarray:
+        """1 over the root of the number of documents that have each word."""
+        return 1 / np.sqrt(np.maximum(self.n_holders, 1), dtype=np.float32)
 
     @functools.cached_property
     def mean_length(self) -> float:
@@ -93,8 +100,10 @@ def _norms(lengths: np.ndarray) -> np.ndarray:
     return 1 - B + B * lengths / np.float32(_mean(lengths))
 
 
-def _main_topics(ensemble: Ensemble) -> sp.csr_array:
+def _main_topics(ensemble: Ensemble) -> "csr_array":
     """The largest positive parts of each document's profile, the unit vector along √θ − centre."""
+    import scipy.sparse as sp
+
     slabs = []
     for first in range(0, len(ensemble.doc_topic), _SLAB):
         profiles = unit_rows(np.sqrt(ensemble.doc_topic[first : first + _SLAB]) - ensemble.centre)

@@ -13,15 +13,20 @@ from plsakit.retrieval.arrays import Ragged
 from plsakit.retrieval.postings import Postings
 
 
+class Query(NamedTuple):
+    terms: Sequence[str]  # in order, with those that no document has
+    columns: Sequence[int]  # of those that some document has
+
+
 class Queries(NamedTuple):
     bags: Rows  # (queries, words); a row lists its words in the order in which they first come
-    phrases: Sequence[Sequence[int]]  # each query's words in order
+    given: Sequence[Query]
 
     @classmethod
-    def of(cls, phrases: Sequence[Sequence[int]]) -> Self:
-        bags = [Counter(phrase) for phrase in phrases]
+    def of(cls, given: Sequence[Query]) -> Self:
+        bags = [Counter(query.columns) for query in given]
         counts = np.fromiter(chain.from_iterable(bag.values() for bag in bags), np.float32)
-        return cls(Rows(*Ragged.of(bags), counts), phrases)
+        return cls(Rows(*Ragged.of(bags), counts), given)
 
     def weighted(self, weights: np.ndarray) -> Rows:
         """The bags with each count multiplied by its word's weight."""
@@ -39,8 +44,8 @@ class Ranking(NamedTuple):
         return cls(np.zeros((n_queries, top), np.int32), np.zeros((n_queries, top), np.float32))
 
     @classmethod
-    def from_lists(cls, terms: Rows, postings: Postings, top: int) -> Self:
-        """By the sum, over each row of `terms`, of its factors times the weights in those terms' lists."""
+    def from_lists(cls, terms: Rows, postings: Postings, top: int, n_late: int = 0, n_sure: int = 0) -> Self:
+        """By the sum of each row's factors times the weights in its terms' lists, as `retrieve` describes."""
         found = cls.blank(terms.n_rows, top)
-        retrieve(*terms, *postings.lists, len(postings.lengths), found.documents.ravel(), found.scores.ravel())
+        retrieve(*terms, *postings.lists, len(postings.lengths), n_late, n_sure, *(part.ravel() for part in found))
         return found

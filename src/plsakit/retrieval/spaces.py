@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from plsakit import models
 from plsakit.backends.rows import Rows
 from plsakit.backends.threads import Threads
 from plsakit.inference.folding import fold_in
@@ -72,20 +73,20 @@ class Ensemble:
     specificity: np.ndarray  # (words,), the divergence of P(z|w) from P(z), as a mean over the models
 
     @classmethod
-    def of(cls, models: Sequence[Any], fitted: np.ndarray) -> Self:
+    def of(cls, fits: Sequence[Any], fitted: np.ndarray) -> Self:
         """From PLSA estimators that were fitted to the documents which `fitted` marks."""
-        sizes = tuple(len(model.components_) for model in models)
+        sizes = tuple(len(model.components_) for model in fits)
         doc_topic = tables.zeros(len(fitted), sum(sizes))
-        word_topic = tables.zeros(models[0].n_features_in_, sum(sizes))
+        word_topic = tables.zeros(fits[0].n_features_in_, sum(sizes))
         specificity = np.zeros(len(word_topic), np.float32)
-        for model, span in zip(models, _spans(sizes), strict=True):
+        for model, span in zip(fits, _spans(sizes), strict=True):
             doc_topic[fitted, span], word_topic[:, span] = model.doc_topic_, model.components_.T
             shares = model.topic_shares_.astype(np.float32)
             lifts = word_topic[:, span] / np.maximum(word_topic[:, span] @ shares, 1e-30)[:, None]
-            specificity += np.maximum((lifts * np.log(np.maximum(lifts, 1e-30))) @ shares, 0) / len(models)
-        shares = tables.as_row(np.concatenate([model.topic_shares_ for model in models]), sum(sizes))
+            specificity += np.maximum((lifts * np.log(np.maximum(lifts, 1e-30))) @ shares, 0) / len(fits)
+        shares = tables.as_row(np.concatenate([model.topic_shares_ for model in fits]), sum(sizes))
         centre = (np.sqrt(doc_topic).sum(axis=0, dtype=np.float64) / fitted.sum()).astype(np.float32)
-        betas = tuple(Betas(*model.betas_) for model in models)
+        betas = tuple(Betas(*model.betas_) for model in fits)
         return cls(sizes, betas, doc_topic, word_topic, shares, centre, specificity)
 
     @functools.cached_property
@@ -161,11 +162,9 @@ class OtherModel:
         return self.arrays["components_"].T
 
     def place(self, rows: Rows, threads: Threads) -> np.ndarray:
-        from plsakit import models
-
         n_words = len(self.word_topic)
         with interpreting("the index"):
-            estimator = getattr(models, models.MODELS[self.name]).from_state(self.meta, self.arrays)
+            estimator = models.plain(self.name).from_state(self.meta, self.arrays)
             return estimator.transform(_modelled(rows, n_words).matrix(n_words)).astype(np.float32)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
@@ -173,8 +172,6 @@ class OtherModel:
 
     @classmethod
     def from_state(cls, meta: dict[str, Any], saved: Saved, n_documents: int) -> Self:
-        from plsakit import models
-
         require(meta["name"] in models.MODELS, "it names an unknown model")
         doc_topic = saved.weights("doc_topic", n_documents, len(saved.weights("components_", None, None)))
         return cls(doc_topic, meta["name"], meta["meta"], dict(saved.arrays))

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from statistics import median_high
 from typing import Annotated
 
 from typer import Argument, Option
@@ -48,7 +49,7 @@ def command(
     from plsakit.storage import check_output
 
     check_output(target, [input] if input else [])
-    other = model and make_estimator(model, (sizes or SIZES)[len(sizes or SIZES) // 2], random_state=seed, n_jobs=jobs)
+    other = make_estimator(model, median_high(sizes or SIZES), random_state=seed, n_jobs=jobs) if model else None
     if update:
         index = Index.load(update)
     if input:
@@ -59,7 +60,7 @@ def command(
         if not update:
             index = Index.build(
                 source, language=language, stop_words=listed_words(stop_words), keep_words=listed_words(keep_words),
-                stem=stem, numbers=numbers, n_topics=sizes or None, model=other or None, random_state=seed,
+                stem=stem, numbers=numbers, n_topics=sizes or None, model=other, random_state=seed,
                 n_jobs=jobs, progress=progress,
             )  # fmt: skip
         if remove:

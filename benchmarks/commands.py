@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.corpora import DATA, texts, yardstick
+from plsakit.models import MODELS
 
 # Each peer script gets the input and a folder. It reads, fits, prints and saves, as `plsakit fit` does.
 READ = """
@@ -39,6 +40,27 @@ model = joblib.load(sys.argv[2] + "/model.joblib")
 for topic in model[1].components_:
     print(model[0].get_feature_names_out()[topic.argsort()[:-11:-1]])
 """
+UPDATE = f"""{READ}
+model = joblib.load(folder + "/model.joblib")
+model[1].partial_fit(model[0].transform(texts))
+joblib.dump(model, folder + "/updated.joblib")
+"""
+PAIRS = """
+import sys, joblib, numpy as np, pandas as pd, scipy.sparse as sp
+from sklearn.decomposition import NMF
+plays = pd.read_csv(sys.argv[1], sep="\\t")
+(rows, users), (columns, artists) = plays["userID"].factorize(), plays["artistID"].factorize()
+counts, model = sp.csr_array((np.log2(1 + plays["weight"]), (rows, columns))), NMF(20, random_state=0)
+joblib.dump((model.fit_transform(counts), model, counts, users, artists), sys.argv[2] + "/pairs.joblib")
+"""
+RECOMMEND = """
+import sys, joblib, numpy as np, pandas as pd
+tastes, model, counts, users, artists = joblib.load(sys.argv[2] + "/pairs.joblib")
+scores = tastes @ model.components_
+scores[counts.nonzero()] = -1
+best = np.argpartition(-scores, 10)[:, :10].ravel()
+pd.DataFrame({"row": users.repeat(10), "item": artists[best]}).to_csv(sys.argv[2] + "/theirs.csv")
+"""
 INPUTS = {"60 articles": "tables/guardian_merkel.csv", "20ng": "20ng/20ng.jsonl.gz", "imdb": "imdb/imdb.jsonl.gz"}
 
 
@@ -57,21 +79,40 @@ def row(job, size, ours, theirs=None):
     print(f"| {job} | {size} | {ours:.3g} | {cells} |", flush=True)
 
 
+def compare(job, size, arguments, peer=None, repeat=1):
+    """Time a command, and in turn with it the arguments of a peer's script."""
+    if repeat > 1:
+        process("-m", "plsakit", *arguments)  # compile
+    runs = [(process("-m", "plsakit", *arguments), process("-c", *peer) if peer else 0) for _ in range(repeat)]
+    row(f"`plsakit {job}`", size, *np.min(runs, axis=0))
+
+
 def processes(size, path, folder, with_peer):
-    model, index = folder / "model.plsakit", folder / "index.plsakit"
+    model, index, repeat = folder / "model.plsakit", folder / "index.plsakit", 3 if size == "60 articles" else 1
     for arguments, peer in (
         (["fit", path, "-o", model], FIT),
         (["topics", model], TOPICS),
         (["transform", model, path, "-o", folder / "ours.csv"], TRANSFORM),
+        (["update", model, path, "-o", folder / "updated.plsakit"], UPDATE if size != "imdb" else None),
         (["report", model, path, "-o", folder / "page.html"], None),
         (["explain", model, "the government and the war"], None),
         (["index", path, "-o", index], None),
         (["search", index, "government war"], None),
     ):
-        if size == "60 articles":
-            process("-m", "plsakit", *arguments)  # compile
-        theirs = process("-c", peer, path, folder) if peer and with_peer else None
-        row(f"`plsakit {arguments[0]}`", size, process("-m", "plsakit", *arguments), theirs)
+        compare(arguments[0], size, arguments, peer and with_peer and [peer, path, folder], repeat)
+    for name in MODELS if size != "imdb" else ():
+        if name != "plsa":
+            compare(f"fit --model {name}", size, ["fit", path, "--model", name], repeat=min(repeat, 2))
+
+
+def pairs(folder, with_peer):
+    """Ten artists for each of Last.fm's users, beside NMF."""
+    path, model = DATA / "lastfm/user_artists.dat", folder / "pairs.plsakit"
+    for job, arguments, peer in (
+        ("fit --pairs", ["fit", path, "--pairs", "userID", "artistID", "--count", "weight", "-o", model], PAIRS),
+        ("recommend", ["recommend", model, "-o", folder / "ours.csv"], RECOMMEND),
+    ):
+        compare(job, "Last.fm", arguments, with_peer and [peer, path, folder], 2)
 
 
 def calls(folder):
@@ -119,5 +160,6 @@ def main():
             processes(size, DATA / name, Path(folder), with_peer)
             if size == "20ng" and with_peer:
                 calls(Path(folder))
+        pairs(Path(folder), with_peer)
     if with_peer:
         extremes()

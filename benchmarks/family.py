@@ -29,12 +29,17 @@ def per_iteration(model, counts, n_iter=14):
 
 def iterations():
     print("| corpus | K | plain PLSA, ms | LDA | mixture | TTMM, J = K |\n" + "|---" * 6 + "|")
-    for name in ("ap", "20ng"):
+    for name, n_rounds in (("ap", 5), ("20ng", 1)):
         for k in (20, 64, 128, 256):
             counts = yardstick(name).train
-            plain = per_iteration(PLSA(k, beta=1.0, accelerate=False), counts)
-            others = (per_iteration(model(k, init="random"), counts) for model in (LDA, MixtureOfUnigrams, TTMM))
-            print(f"| {name} | {k} | {1000 * plain:.1f} |", *(f"{each / plain:.2f}x |" for each in others), flush=True)
+            models = [
+                PLSA(k, beta=1.0, accelerate=False),
+                *(m(k, init="random") for m in (LDA, MixtureOfUnigrams, TTMM)),
+            ]
+            # The models take turns, so that a drift in the machine's speed reaches all alike.
+            times = np.array([[per_iteration(model, counts) for model in models] for _ in range(n_rounds)])
+            ratios = (f"{ratio:.2f}x |" for ratio in np.median(times[:, 1:] / times[:, :1], axis=0))
+            print(f"| {name} | {k} | {1000 * np.median(times[:, 0]):.1f} |", *ratios, flush=True)
 
 
 def fits():

@@ -34,7 +34,23 @@ READERS = {
     "a.npz": ("scipy.sparse", "scipy.sparse.load_npz(path)"),
     "pairs.tsv": ("pandas", "pandas.read_csv(path, sep='\\t').groupby(['user', 'item']).sum()"),
 }
-OURS = "from plsakit.corpus.readers import read; import scipy.sparse"
+CSV = "encoding='utf-8', separator=',', quote='\"', header=True, skip=0, text='text', id='id'"
+WORDS = "; open(path.rpartition('/')[0] + '/vocab.txt').read().split()"
+# Like for like: the options that tell us what the peer is told, and the peer doing the whole job where it did less.
+ALIKE = {
+    "a.csv": (CSV, None),
+    "untidy.csv": (CSV, None),
+    "a.xlsx": ("header=True, skip=0, text='text', id='id'", None),
+    "a.txt": ("format='lines', encoding='utf-8'", None),
+    "a.mtx": ("format='mm'", READERS["a.mtx"][1] + WORDS),
+    "a.npz": ("format='npz'", READERS["a.npz"][1] + ".check_format()" + WORDS),
+    "pairs.tsv": (
+        "separator='tab', header=True, skip=0, pairs=('user', 'item'), count='plays'",
+        "rows = pandas.read_csv(path, sep='\\t', dtype={'user': str, 'item': str}); "
+        "scipy.sparse.csr_array((rows.plays, (rows.user.factorize()[0], rows.item.factorize()[0])))",
+    ),
+}
+OURS = "from plsakit.corpus.readers import ReadOptions, read; import scipy.sparse"
 # Each figure comes from a process of its own. VmHWM is used because ru_maxrss carries over from the parent.
 PROBE = """
 import re, sys, time
@@ -88,25 +104,39 @@ def make_files(folder, texts):
 
 
 def probe(setup, statement, path):
-    """Seconds, and megabytes of peak memory over what the imports took."""
+    """Seconds, and megabytes of peak memory over what the imports took: the better of two runs."""
     command = [sys.executable, "-c", PROBE.format(setup=setup, statement=statement), path]
-    return tuple(map(float, subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()))
+    runs = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    return min(tuple(map(float, run.stdout.split())) for run in runs)
 
 
 def reading(folders, names=READERS):
-    print("| File | MB | Seconds | Time, tenfold | Peak MB | Memory, tenfold | Peer | Peer's time |")
-    print("|---|--:|--:|--:|--:|--:|---|--:|")
+    print("| File | MB | Seconds | Time, tenfold | Peak MB | Memory, tenfold | Peer | Peer's time | Like for like |")
+    print("|---|--:|--:|--:|--:|--:|---|--:|--:|")
     for name in names:
         usual, large = (probe(OURS, "read(path)", folder / name) for folder in folders)
         path = folders[1] / name
         size = sum(file.stat().st_size for file in (path.rglob("*.txt") if path.is_dir() else [path])) / 2**20
         peer, statement = READERS[name] or ("", "")
         ratio = f"{probe(f'import {peer}', statement, path)[0] / large[0]:.1f}x" if peer else ""
+        alike = ""
+        if name in ALIKE:
+            told, whole_job = ALIKE[name]
+            theirs = probe(f"import {peer}, scipy.sparse", whole_job or statement, path)[0]
+            alike = f"{theirs / probe(OURS, f'read(path, ReadOptions({told}))', path)[0]:.1f}x"
         print(
             f"| {name} | {size:.0f} | {large[0]:.2f} | {large[0] / usual[0]:.1f}x | {large[1]:.0f}"
-            f" | {large[1] / usual[1]:.1f}x | {peer.partition('.')[0]} | {ratio} |",
+            f" | {large[1] / usual[1]:.1f}x | {peer.partition('.')[0]} | {ratio} | {alike} |",
             flush=True,
         )
+
+
+def usual_peers(folder):
+    """Polars is the peer for workbooks and lines because it is the fastest. These are what most programs call."""
+    print("| File | Peer | Peer's time |\n|---|---|--:|")
+    for name, statement in [("a.xlsx", "pandas.read_excel(path)"), ("a.txt", "open(path).read().splitlines()")]:
+        theirs, ours = probe("import pandas", statement, folder / name)[0], probe(OURS, "read(path)", folder / name)[0]
+        print(f"| {name} | `{statement}` | {theirs / ours:.1f}x |", flush=True)
 
 
 def exporting(folder):
@@ -125,5 +155,7 @@ def main():
         for folder, size in zip(folders, SIZES, strict=True):
             make_files(folder, texts[:size])
         reading(folders)
+        print()
+        usual_peers(folders[1])
         print()
         exporting(folders[0])

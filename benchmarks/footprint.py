@@ -13,9 +13,10 @@ import scipy.sparse as sp
 from benchmarks.corpora import yardstick
 from plsakit.backends.rows import Rows
 from plsakit.kernels import tables
-from plsakit.kernels.group import add_rows, load_until, rows_at
+from plsakit.kernels.group import stream
 from plsakit.kernels.jit import Floats, Indices, Table, TableOut, kernel
 from plsakit.kernels.products import expected_counts
+from plsakit.kernels.vector import load, splat, store
 
 FIRST_FIT = """
 import time, numpy as np
@@ -43,9 +44,17 @@ def run(script, *arguments, **environment):
 
 @kernel
 def read_rows(indices: Indices, counts: Floats, table: Table, out: TableOut) -> None:
-    """Fetch the same rows as the EM kernel, with the least arithmetic that uses them."""
-    for at in range(0, len(indices), 8):
-        add_rows(out, 0, load_until(counts, at, len(counts)), rows_at(table, indices, at, len(indices)))
+    """Touch every cache line of the rows that the EM kernel reads, in its order, and compute next to nothing."""
+    width, sums = table.shape[1], splat(0.0)
+    for at in range(len(indices)):
+        stream(indices, at + 256)
+        stream(counts, at + 256)
+        first = np.int64(indices[at]) * width
+        row = load(table, first + width - 8)
+        for k in range(0, width - 8, 16):
+            row += load(table, first + k)
+        sums += row
+    store(out, 0, sums)
 
 
 def limits(counts, n_topics):
@@ -55,7 +64,8 @@ def limits(counts, n_topics):
     def best(job):
         return min(timeit.repeat(job, number=1, repeat=7))
 
-    a, b = (tables.as_table(np.ones((n, n_topics))) for n in counts.shape)
+    a, b = (tables.zeros(n, n_topics, gathered=True) for n in counts.shape)
+    a[:], b[:] = 1, 1
     passes = [(Rows.of(counts), a, b, a.copy()), (Rows.of(counts.tocsc()), b, a, b.copy())]
     scale, square = tables.as_row(1, n_topics), np.ones((1024, 1024), np.float32)
     whole = best(

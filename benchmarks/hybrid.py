@@ -13,11 +13,12 @@ from plsakit.retrieval.hybrid import Hybrid
 NAMES = list(judged.COLLECTIONS)
 CLASSIC = NAMES[:4]
 GRID = [
-    Hybrid(term_weight, smoothing, opening, pairs)
-    for term_weight, smoothing, (opening, pairs) in itertools.product(
-        (0.6, 0.75, 0.9), (0.0, 1.0, 2.0), ((0.0, 0.0), (1.5, 0.3))
+    Hybrid(term_weight, association=association, spelling=spelling, n_spelt=n_spelt, opening=opening)
+    for term_weight, association, (spelling, n_spelt), opening in itertools.product(
+        (0.5, 0.65), (0.0, 1.0, 2.0), ((0.0, 1), (0.2, 8), (0.2, 16)), (1.5, 3.0)
     )
 ]
+SEEDS = range(3)
 SHORT = 3
 
 
@@ -54,12 +55,14 @@ def show(title, values, baseline=None):
 
 
 def main():
-    indexes = {name: plsakit.Index.build(judged.load(name).documents) for name in NAMES}
+    indexes = {
+        name: [plsakit.Index.build(judged.load(name).documents, random_state=seed) for seed in SEEDS] for name in NAMES
+    }
     long = {name: judged.load(name).queries for name in NAMES}
-    short = {name: shorten(indexes[name], long[name]) for name in NAMES}
+    short = {name: shorten(indexes[name][0], long[name]) for name in NAMES}
 
     def score(name, ranker, queries=long):
-        return mean_precision(name, indexes[name].run(queries[name], ranker=ranker))
+        return np.mean([mean_precision(name, index.run(queries[name], ranker=ranker)) for index in indexes[name]])
 
     def scores(ranker, queries=long):
         return [score(name, ranker, queries) for name in NAMES]
@@ -68,7 +71,7 @@ def main():
     print("| MAP %" + header)
     for ranker in plsakit.retrieval.RANKERS:
         show(f"`{ranker}`", scores(ranker))
-    peers = np.array([with_embeddings(name, indexes[name]) for name in CLASSIC]).T.tolist()
+    peers = np.array([with_embeddings(name, indexes[name][0]) for name in CLASSIC]).T.tolist()
     show("all-MiniLM-L6-v2", peers[0])
     show("BM25 + MiniLM", peers[1])
 
@@ -83,6 +86,9 @@ def main():
     show(
         "three words, left out", [score(n, GRID[row], short) for n, row in zip(NAMES, chosen, strict=True)], bm25_short
     )
-    print()
+    claims = judged.further_claims()
+    runs = [[index.run(claims.queries, ranker=r) for index in indexes["scifact"]] for r in ("bm25", "hybrid")]
+    plain, ours = (100 * np.mean([measure(run, claims.judgements).map for run in each]) for each in runs)
+    print(f"\nSciFact's {len(claims.queries)} further claims with evidence: bm25 {plain:.1f}, hybrid {ours:.1f}\n")
     for name, row in zip([*NAMES, "none"], [*chosen, (grid / bm25).mean(axis=1).argmax()], strict=True):
         print(f"Leaving out {name}: {GRID[row]}")

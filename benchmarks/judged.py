@@ -1,6 +1,7 @@
 """The test collections: documents, queries, and judgements of which documents answer which query."""
 
 import functools
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,3 +32,12 @@ def load(name):
     texts = read_queries(queries)
     grades, _ = align(read_judgements(judgements), texts, read(documents).ids.to_list(), all_relevant=True)
     return Collection(documents, {query: texts[query] for query in grades}, grades)
+
+
+def further_claims():
+    """SciFact's claims outside its test set, each with the abstracts that hold its evidence, if any do."""
+    test = load("scifact")
+    rows = map(json.loads, (DATA / "scifact" / "queries.jsonl").read_text("utf-8").splitlines())
+    claims = {row["_id"]: row for row in rows if row["metadata"] and row["_id"] not in test.queries}
+    grades = {name: dict.fromkeys(row["metadata"], 1) for name, row in claims.items()}
+    return Collection(test.documents, {name: row["text"] for name, row in claims.items()}, grades)

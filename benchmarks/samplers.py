@@ -22,10 +22,10 @@ def in_column_order(topic_word, vocabulary):
     return np.asarray(topic_word)[:, np.argsort([int(word) for word in vocabulary])]
 
 
-def tomotopy(counts, n_topics, sweeps=1000):
+def tomotopy(counts, n_topics, sweeps=1000, seed=1):
     import tomotopy
 
-    model = tomotopy.LDAModel(k=n_topics, seed=1)
+    model = tomotopy.LDAModel(k=n_topics, seed=seed)
     for tokens in token_lists(counts):
         model.add_doc(tokens)
     started = time.perf_counter()
@@ -35,11 +35,11 @@ def tomotopy(counts, n_topics, sweeps=1000):
     return seconds, in_column_order([model.get_topic_word_dist(z) for z in range(n_topics)], model.used_vocabs)
 
 
-def topica(counts, n_topics, sweeps=1000):
+def topica(counts, n_topics, sweeps=1000, seed=1):
     import topica
 
     corpus = topica.Corpus.from_documents(token_lists(counts))
-    model = topica.LDA(n_topics, num_threads=THREADS)
+    model = topica.LDA(n_topics, seed=seed, num_threads=THREADS)
     started = time.perf_counter()
     model.fit(corpus, iters=sweeps, progress=False, keep_theta_draws=False)
     return time.perf_counter() - started, in_column_order(model.topic_word, model.vocabulary)

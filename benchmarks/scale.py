@@ -14,6 +14,7 @@ from benchmarks.samplers import THREADS
 from plsakit import PLSA, Disk, DiskCounts
 
 TOPICS, WORDS, POOL, LENGTH, CHUNK = 64, 50_000, 200_000, 80, 100_000
+TURNS = 5
 
 
 def generated(n_documents):
@@ -60,7 +61,7 @@ def disk(n_documents=5_000_000):
     for size, memory in [(n_documents, "2GB"), (n_documents // 10, "200MB"), (n_documents // 10, None)]:
         with anonymous_memory() as samples:
             counts = DiskCounts(generated(size)) if memory else sp.vstack(list(generated(size)), format="csr")
-            model = PLSA(TOPICS, max_iter=4, n_jobs=THREADS, backend=Disk(memory or "1TB"))
+            model = PLSA(TOPICS, max_iter=14, n_jobs=THREADS, backend=Disk(memory or "1TB"))
             whole, iteration = timed(model, counts)
         entries = len(counts.rows.counts) if memory else counts.nnz
         print(
@@ -71,6 +72,13 @@ def disk(n_documents=5_000_000):
         del counts, model
 
 
+def _timed_with_traffic(model, counts):
+    """The seconds of the whole fit and of an iteration, and the megabytes sent for each iteration."""
+    before = psutil.net_io_counters().bytes_sent
+    seconds = timed(model, counts)
+    return *seconds, (psutil.net_io_counters().bytes_sent - before) / len(model.history_) / 1e6
+
+
 def dask():
     from distributed import LocalCluster
 
@@ -78,22 +86,23 @@ def dask():
     train, unseen = counts[2000:], counts[:2000]
     loopback = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
     print(f"IMDB: {train.shape[0]:,} documents, {train.shape[1]:,} words, {train.nnz:,} non-zeros\n")
-    print("| K | back end | ms an iteration | s in all | speed | perplexity |")
-    print("|---|---|---|---|---|---|")
+    print("| K | back end | iterations | ms each | MB sent in each | s in all | speed | perplexity |")
+    print("|---|---|---|---|---|---|---|---|")
     with (
         LocalCluster(n_workers=THREADS, threads_per_worker=1, dashboard_address=None, **loopback) as cluster,
         cluster.get_client() as client,
     ):
         backends = {f"{THREADS} threads": None, f"{THREADS} one-thread workers": client}
-        for backend in backends.values():
-            PLSA(2, max_iter=6, backend=backend).fit(train[:500])
         for n_topics in (20, TOPICS):
-            local = None
-            for name, backend in backends.items():
-                whole, iteration = timed(model := PLSA(n_topics, max_iter=18, n_jobs=THREADS, backend=backend), train)
-                local = local or whole
+            for backend in backends.values():
+                PLSA(n_topics, max_iter=6, backend=backend).fit(train[:500])  # so that the kernels are loaded
+            models = {name: PLSA(n_topics, n_jobs=THREADS, backend=backend) for name, backend in backends.items()}
+            turns = [[_timed_with_traffic(model, train) for model in models.values()] for _ in range(TURNS)]
+            medians = np.median(turns, axis=0)
+            local = medians[0, 0]
+            for (name, model), (whole, iteration, sent) in zip(models.items(), medians, strict=True):
                 print(
-                    f"| {n_topics} | {name} | {iteration * 1e3:.0f} | {whole:.1f} "
+                    f"| {n_topics} | {name} | {len(model.history_)} | {iteration * 1e3:.0f} | {sent:.0f} | {whole:.1f} "
                     f"| {local / whole:.0%} | {model.perplexity(unseen):.1f} |",
                     flush=True,
                 )

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import time
+from functools import partial
 
 import bm25s
 import numpy as np
@@ -44,16 +45,17 @@ def their_index(texts):
     return index
 
 
-def building(texts):
+def building(small, large):
+    """The indexes of the large collection are left on disk."""
     corpora.CACHE.mkdir(parents=True, exist_ok=True)
-    plsakit.Index.build(texts[:1000])  # imports and loads
+    plsakit.Index.build(large[:1000])  # imports and loads
     tasks = {
-        "plsakit": lambda: plsakit.Index.build(texts, n_jobs=THREADS).save(OURS),
-        "bm25s": lambda: their_index(texts).save(THEIRS, corpus=texts, show_progress=False),
+        "plsakit": lambda texts: plsakit.Index.build(texts, n_jobs=THREADS).save(OURS),
+        "bm25s": lambda texts: their_index(texts).save(THEIRS, corpus=texts, show_progress=False),
     }
-    print("| indexing and saving IMDB | seconds |\n|---|---|")
+    print("| seconds to index and save | 20 Newsgroups | IMDB |\n|---|---|---|")
     for name, task in tasks.items():
-        print(f"| {name} | {seconds(task, 1):.1f} |", flush=True)
+        print(f"| {name} | {' | '.join(f'{seconds(partial(task, t), 1):.1f}' for t in (small, large))} |", flush=True)
 
 
 def make_queries(texts):
@@ -124,7 +126,7 @@ def indexing():
 
 def main():
     texts = corpora.texts("imdb")
-    building(texts)
+    building(corpora.texts("20ng"), texts)
     searching(make_queries(texts))
     processes()
     indexing()

@@ -13,23 +13,32 @@ def best(job, repeat, number=1):
     return min(timeit.repeat(job, repeat=repeat, number=number)) / number
 
 
-def compare(name, documents, repeat):
-    vectorizer = CountVectorizer(stop_words="english", min_df=5, max_df=0.5)
-    theirs = best(lambda: vectorizer.fit_transform(documents), repeat)
-    ours = best(lambda: Encoder.learn(read(documents), TextOptions(), n_jobs=2), repeat)
-    stemmed = best(lambda: Encoder.learn(read(documents), TextOptions(stem=True), n_jobs=2), repeat)
+def compare(name, documents):
     size = sum(map(len, documents)) / 1e6
-    print(f"| {name} | {size:.1f} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f}x | {stemmed:.3f} |", flush=True)
+    vectorizer = CountVectorizer(stop_words="english", min_df=5, max_df=0.5)
+
+    def learn(**options):
+        return lambda: Encoder.learn(read(documents), TextOptions(**options), n_jobs=2)
+
+    jobs = [lambda: vectorizer.fit_transform(documents), learn(), learn(language="en"), learn(stem=True)]
+    rounds = [[best(job, 1) for job in jobs] for _ in range(1 if size > 20 else 3 if size > 3 else 7)]
+    theirs, ours, told, stemmed = map(min, zip(*rounds, strict=True))
+    ratios = " | ".join(f"{theirs / seconds:.1f}x" for seconds in (ours, told, stemmed))
+    print(f"| {name} | {size:.2f} | {theirs:.3f} | {ours:.3f} | {ratios} |", flush=True)
     return vectorizer
 
 
 def main():
-    Encoder.learn(read(["warm—café " * 100_000]), TextOptions())
-    print("| corpus | MB | CountVectorizer, s | plsakit, s | ratio | with stems, s |\n|---|---|---|---|---|---|")
-    compare("German news", read(DATA / "tables" / "10kgnad_test.csv").texts.to_list(), 3)
-    for name, repeat in [("imdb", 1), ("20ng", 2), ("sotu", 2), ("short", 3), ("ap", 3)]:
-        documents = texts(name)
-        vectorizer = compare(name, documents, repeat)
+    Encoder.learn(read(["warm—café酒店 " * 100_000]), TextOptions())
+    print("| Corpus | MB | CountVectorizer, s | plsakit, s | Ratio | Told the language | With stems |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in ("imdb", "20ng", "sotu"):
+        compare(name, texts(name))
+    vectorizer = compare("ap", documents := texts("ap"))
+    for name in ("tables/10kgnad_test.csv", "cran", "cacm", "med", "tables/all-data.csv", "tables/guardian_merkel.csv"):
+        compare(name, read(DATA / name).texts.to_list())
+    for n in (100, 20):
+        compare(f"{n} of ap", documents[:n])
     encoder, _ = Encoder.learn(read(documents), TextOptions())
     print("\n| one text, AP's vocabulary | CountVectorizer, µs | plsakit, µs |\n|---|---|---|")
     for name, text in [("a query", "soviet troops leave afghanistan"), ("a story", documents[0])]:

@@ -11,6 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from plsakit.kernels.group import fetch
 from plsakit.kernels.jit import DoublesOut, Floats, Indices, IndicesOut, Offsets, Table, TableOut, inline, kernel
 from plsakit.kernels.steps import workspace
 from plsakit.kernels.tables import LANES
@@ -19,7 +20,6 @@ from plsakit.kernels.vector import (
     INT32,
     INTS,
     Vector,
-    call,
     instruction,
     load,
     splat,
@@ -63,8 +63,7 @@ def _without(builder: ir.IRBuilder, x: ir.Value, column: ir.Value, k: ir.Value) 
 
 @instruction(types.void)
 def _prefetch(builder: ir.IRBuilder, array: Any, offset: ir.Value) -> None:
-    address = builder.gep(array.data, [offset])
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(1), INT32(3), INT32(1))
+    fetch(builder, builder.gep(array.data, [offset]), 3, to_write=True)
 
 
 @inline

@@ -128,9 +128,10 @@ def add_rows(builder: ir.IRBuilder, table: Any, index: ir.Value, weights: ir.Val
         builder.store(builder.fadd(*halves), lanes_at(builder, own, loop.at), align=4)
 
 
-def _prefetch(builder: ir.IRBuilder, address: ir.Value, locality: int) -> None:
+def fetch(builder: ir.IRBuilder, address: ir.Value, locality: int, to_write: bool = False) -> None:
+    """IR that asks for an address to be brought into cache, and kept there the longer the higher `locality`, 0 to 3."""
     address = builder.bitcast(address, cgutils.voidptr_t)
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(locality), INT32(1))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(int(to_write)), INT32(locality), INT32(1))
 
 
 @instruction(types.void)
@@ -138,10 +139,10 @@ def prefetch(builder: ir.IRBuilder, rows: ir.Value, n_columns: ir.Value) -> None
     """Ask for the first columns of the eight rows to be brought into cache."""
     with cgutils.for_range_slice(builder, INT64(0), n_columns, INT64(2 * LANES)) as (column, _):
         for row in cgutils.unpack_tuple(builder, rows):
-            _prefetch(builder, builder.gep(row, [column]), 3)
+            fetch(builder, builder.gep(row, [column]), 3)
 
 
 @instruction(types.void)
 def stream(builder: ir.IRBuilder, array: Any, offset: ir.Value) -> None:
     """Ask for `array.flat[offset]`, which may be past the end, to be brought into cache and dropped after use."""
-    _prefetch(builder, builder.gep(array.data, [offset]), 0)
+    fetch(builder, builder.gep(array.data, [offset]), 0)

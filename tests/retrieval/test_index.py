@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 import plsakit
 from plsakit import Index, InputError, models, storage
+from plsakit.backends.threads import Threads
 from plsakit.corpus import stream
 from plsakit.retrieval import RANKERS
 from plsakit.retrieval.judging import judge_index
@@ -215,3 +216,10 @@ def test_a_forged_further_model_is_refused_when_it_is_needed(tmp_path):
 def test_queries_to_be_judged_may_be_numbered(index, tmp_path):
     (tmp_path / "judgements").write_text("7 0 sea0 1\n")
     assert judge_index(index, {7: "narwhal"}, tmp_path / "judgements", ["bm25"])[0]["bm25"].map == 1
+
+
+def test_every_fit_of_an_index_keeps_to_its_threads(records, monkeypatch):
+    asked, start = [], Threads.__init__
+    monkeypatch.setattr(Threads, "__init__", lambda self, n_jobs=None: asked.append(n_jobs) or start(self, n_jobs))
+    Index.build(records, n_topics=3, n_jobs=1)
+    assert set(asked) == {1}

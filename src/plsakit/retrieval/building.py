@@ -77,7 +77,7 @@ def build(
         fit(PLSA(size, max_iter=_ITERATIONS, random_state=own, n_jobs=n_jobs))
         for size, own in zip(sizes, seeds, strict=True)
     ]
-    axes = fit(LSA(max(sizes), max_iter=_POWER_ITERATIONS, random_state=seed)).components_.T
+    axes = fit(LSA(max(sizes), max_iter=_POWER_ITERATIONS, random_state=seed, n_jobs=n_jobs)).components_.T
     ensemble = Ensemble.of(aspects, fitted)
     spaces = {"plsa": ensemble, "lsa": Projection(unit_rows(modelled.astype(np.float32) @ axes), axes)}
     if other is not None:
